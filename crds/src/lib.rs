@@ -1,0 +1,30 @@
+//! The Kubernetes resources. These types are the only source of the CRD manifests.
+
+#![allow(unreachable_pub, reason = "the KubeSchema derive makes a private copy of each public spec")]
+
+pub mod conditions;
+mod managed;
+mod provider;
+mod route;
+mod selector;
+mod span;
+mod task;
+
+use k8s_openapi::apiextensions_apiserver::pkg::apis::apiextensions::v1::CustomResourceDefinition;
+use kube::CustomResourceExt;
+
+pub use self::{managed::*, provider::*, route::*, selector::*, span::*, task::*};
+
+pub fn definitions() -> [CustomResourceDefinition; 3] {
+    [AiProvider::crd(), AiTask::crd(), ModelRoute::crd()]
+}
+
+/// A Kubernetes object name.
+const NAME_PATTERN: &str = r"^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$";
+/// A key in a ConfigMap or Secret.
+const KEY_PATTERN: &str = r"^[-._a-zA-Z0-9]+$";
+/// An HTTP address with no user name, query or fragment, where a credential could hide.
+const URL_PATTERN: &str = r"^https?://[^\s/?#@]+(/[^\s?#]*)?$";
+
+#[cfg(test)]
+mod tests;

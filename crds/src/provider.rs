@@ -1,0 +1,180 @@
+//! AiProvider: one model in one place.
+
+use forgeyard_domain::{
+    budget::Price,
+    model::{ModelApi, Sampling},
+    reason::{MAX_MESSAGE_BYTES, Problem, Reason},
+    routing::{DataClass, Destination, Locality},
+};
+use jiff::{SignedDuration, Timestamp};
+use kube::{CustomResource, KubeSchema};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use crate::{
+    KeyRef, LabelSelector, Labels, Managed, Span, URL_PATTERN,
+    conditions::{self, Condition},
+};
+
+/// The model and where it runs. Set exactly one of endpoint, managed and rules.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, CustomResource, KubeSchema)]
+#[kube(
+    group = "ai.forgeyard.dev",
+    version = "v1alpha1",
+    kind = "AiProvider",
+    category = "forgeyard",
+    status = "AiProviderStatus",
+    doc = "AiProvider is one model in one place: a server that you run, pods that the operator runs, or rules with no model at all. Routes refer to it by name.",
+    validation = Rule::new("!has(self.spec.managed) || self.metadata.name.matches('^[-a-z0-9]{1,56}$')")
+        .message("a managed provider names its pods, so its name can have at most 56 characters and no dots"),
+    printcolumn = r#"{"name":"Model","type":"string","jsonPath":".spec.model"}"#,
+    printcolumn = r#"{"name":"Ready","type":"string","jsonPath":".status.conditions[?(@.type==\"Ready\")].status"}"#,
+    printcolumn = r#"{"name":"Pods","type":"integer","jsonPath":".status.pods"}"#,
+    printcolumn = r#"{"name":"Last failure","type":"string","jsonPath":".status.lastFailure.reason"}"#,
+    printcolumn = r#"{"name":"Age","type":"date","jsonPath":".metadata.creationTimestamp"}"#,
+    printcolumn = r#"{"name":"Status","type":"string","jsonPath":".status.conditions[?(@.type==\"Ready\")].message","priority":1}"#
+)]
+#[serde(rename_all = "camelCase")]
+#[x_kube(
+    validation = Rule::new("[has(self.endpoint), has(self.managed), has(self.rules)].exists_one(set, set)")
+        .message("set exactly one of endpoint, managed and rules"),
+    validation = Rule::new("has(self.rules) || has(self.model)").message("an endpoint or managed provider needs spec.model"),
+    validation = Rule::new("!has(self.maxOutputTokens) || self.maxOutputTokens < self.contextWindow")
+        .message("maxOutputTokens must be less than contextWindow")
+)]
+pub struct AiProviderSpec {
+    /// The model's name, as its server knows it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[schemars(length(min = 1, max = 128))]
+    pub model: Option<String>,
+    /// Tokens that the model takes for prompt and answer together. Evidence is cut to fit.
+    #[serde(default = "default_context_window")]
+    #[schemars(range(min = 1024, max = 16_777_216))]
+    pub context_window: i32,
+    /// Most tokens in one answer, thinking included. The default is a quarter of contextWindow, up to 4096.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[schemars(range(min = 64))]
+    pub max_output_tokens: Option<i32>,
+    /// How long one call may take before the task goes on to its next candidate. The default is 5m.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub call_timeout: Option<Span>,
+    /// The classes of evidence that the model may see. Logs and ConfigMaps are Internal.
+    #[serde(default = "default_classes")]
+    #[schemars(length(max = 8))]
+    pub allowed_data_classes: Vec<DataClass>,
+    /// The tenants that may use it, by their namespace's labels. Unset means all.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub namespace_selector: Option<LabelSelector>,
+    /// If true, tasks pass it over, and its pods are removed as their calls end.
+    #[serde(default)]
+    pub suspend: bool,
+    /// What it costs, for budgets and status.usage.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub price: Option<Price>,
+    /// Sampling settings. None are sent by default, since some models refuse them.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub sampling: Option<Sampling>,
+    /// A model server that already runs.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub endpoint: Option<Endpoint>,
+    /// A model that the operator runs in inference pods while tasks need it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub managed: Option<Managed>,
+    /// No model: the findings of code alone, labelled as such. Write `rules: {}`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub rules: Option<Rules>,
+}
+
+fn default_context_window() -> i32 {
+    8192
+}
+
+fn default_classes() -> Vec<DataClass> {
+    vec![DataClass::Public, DataClass::Internal]
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Rules {}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct Endpoint {
+    /// OpenAI for any server with that chat completions API, such as vLLM. LlamaCpp for llama-server.
+    pub api: ModelApi,
+    /// The base URL, which /chat/completions is added to, such as http://vllm.models:8000/v1. For LlamaCpp, /v1 may be left out.
+    #[schemars(length(max = 2048), pattern(URL_PATTERN))]
+    pub url: String,
+    /// A Secret in the install namespace that holds the API key. It is read for every call.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub api_key_secret_ref: Option<KeyRef>,
+    /// Where the server is. Evidence is sent only to InCluster endpoints.
+    #[serde(default)]
+    pub locality: Locality,
+}
+
+/// Whether the provider can be used. Only the operator writes it.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+#[schemars(extend("default" = {"observedGeneration": -1}))]
+pub struct AiProviderStatus {
+    /// The generation that the operator last saw, or -1 before it has seen any.
+    #[serde(default = "conditions::not_yet_observed")]
+    pub observed_generation: i64,
+    /// Ready is True if tasks may try the provider. It does not say that the model has answered.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    #[schemars(length(max = 8), extend("x-kubernetes-list-type" = "map", "x-kubernetes-list-map-keys" = ["type"]))]
+    pub conditions: Vec<Condition>,
+    /// How many inference pods a managed provider has.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub pods: Option<i32>,
+    /// The last time that an inference pod failed. It is cleared when one starts well.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub last_failure: Option<PodFailure>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct PodFailure {
+    /// Why, as one word for programs.
+    pub reason: Reason,
+    /// Why, and what to do about it, for people.
+    #[schemars(length(max = MAX_MESSAGE_BYTES))]
+    pub message: String,
+    /// When the operator saw it.
+    #[schemars(length(max = 40))]
+    pub time: Timestamp,
+}
+
+impl AiProvider {
+    pub fn destination(&self) -> Destination<'_> {
+        Destination {
+            name: self.metadata.name.as_deref().unwrap_or_default(),
+            suspended: self.spec.suspend,
+            locality: self.spec.endpoint.as_ref().map_or(Locality::InCluster, |endpoint| endpoint.locality),
+            allowed_classes: self.spec.rules.is_none().then_some(&self.spec.allowed_data_classes),
+        }
+    }
+
+    /// Whether a tenant with these labels may send it evidence of these classes.
+    pub fn admits(&self, tenant: &Labels, classes: &[DataClass]) -> Result<(), Problem> {
+        let destination = self.destination();
+        if self.spec.namespace_selector.as_ref().is_some_and(|selector| !selector.matches(tenant)) {
+            return Err(Reason::TenantNotAllowed.because(format!(
+                "The namespaceSelector of AiProvider {} does not select this namespace.",
+                destination.name
+            )));
+        }
+        destination.admits(classes)
+    }
+
+    pub fn max_output_tokens(&self) -> i64 {
+        self.spec.max_output_tokens.unwrap_or((self.spec.context_window / 4).min(4096)).into()
+    }
+
+    pub fn call_timeout(&self) -> SignedDuration {
+        Span::or_minutes(self.spec.call_timeout, 5)
+    }
+
+    pub fn not_found(name: &str) -> Problem {
+        Reason::ProviderNotFound.because(format!("There is no AiProvider named {name}."))
+    }
+}

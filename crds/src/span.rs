@@ -1,0 +1,41 @@
+//! Durations as users type them.
+
+use jiff::SignedDuration;
+use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
+use serde::{Deserialize, Serialize};
+
+/// A positive duration such as `90s` or `1h30m`.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(transparent)]
+pub struct Span(kube::core::Duration);
+
+impl Span {
+    pub fn from_secs(seconds: u64) -> Self {
+        Self(std::time::Duration::from_secs(seconds).into())
+    }
+
+    /// The duration, or `default_minutes` if none was given.
+    pub(crate) fn or_minutes(span: Option<Self>, default_minutes: i64) -> SignedDuration {
+        span.and_then(|span| std::time::Duration::from(span.0).try_into().ok())
+            .unwrap_or(SignedDuration::from_mins(default_minutes))
+    }
+}
+
+impl JsonSchema for Span {
+    fn schema_name() -> std::borrow::Cow<'static, str> {
+        "Span".into()
+    }
+
+    fn json_schema(_: &mut SchemaGenerator) -> Schema {
+        // A CEL rule rather than a pattern, because a rule can say what it wants.
+        json_schema!({
+            "type": "string",
+            "maxLength": 20,
+            "x-kubernetes-validations": [{
+                "rule": "self != '' && self.matches('^([0-9]{1,4}h)?([0-9]{1,5}m)?([0-9]{1,6}s)?$') \
+                         && duration(self) >= duration('1s') && duration(self) <= duration('168h')",
+                "message": "must be a duration from 1s to 168h in whole hours, minutes and seconds, such as 90s, 10m or 1h30m",
+            }],
+        })
+    }
+}

@@ -1,0 +1,302 @@
+//! AiTask: one question about one subject, answered once.
+
+use forgeyard_domain::{
+    budget::{Allowance, Usage},
+    money::Money,
+    reason::{MAX_MESSAGE_BYTES, Reason},
+    recommendation::Recommendation,
+    routing::TaskType,
+    step::Context,
+};
+use jiff::{SignedDuration, Timestamp};
+use kube::{CustomResource, KubeSchema};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use crate::{
+    Candidate, KEY_PATTERN, MAX_CANDIDATES, NAME_PATTERN, Span,
+    conditions::{self, Condition, Truth},
+};
+
+const DEFAULT_MAX_MINUTES: i64 = 15;
+const DEFAULT_MAX_TOTAL_TOKENS: i64 = 40_000;
+
+/// What to explain, and within which limits. It cannot be changed: to try again, create another task.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, CustomResource, KubeSchema)]
+#[kube(
+    group = "ai.forgeyard.dev",
+    version = "v1alpha1",
+    kind = "AiTask",
+    namespaced,
+    category = "forgeyard",
+    status = "AiTaskStatus",
+    doc = "AiTask asks for one explanation of a CI failure. The answer is written once to status.recommendation. Deleting a task cancels it.",
+    validation = Rule::new("!has(oldSelf.status) || !has(oldSelf.status.recommendation) || (has(self.status) && has(self.status.recommendation))")
+        .message("status.recommendation cannot be removed"),
+    printcolumn = r#"{"name":"Type","type":"string","jsonPath":".spec.type","priority":1}"#,
+    printcolumn = r#"{"name":"Phase","type":"string","jsonPath":".status.phase"}"#,
+    printcolumn = r#"{"name":"Reason","type":"string","jsonPath":".status.conditions[?(@.type==\"Succeeded\")].reason"}"#,
+    printcolumn = r#"{"name":"Provider","type":"string","jsonPath":".status.recommendation.provenance.provider"}"#,
+    printcolumn = r#"{"name":"Cause","type":"string","jsonPath":".status.recommendation.failures[0].cause"}"#,
+    printcolumn = r#"{"name":"Cost","type":"string","jsonPath":".status.usage.cost"}"#,
+    printcolumn = r#"{"name":"Age","type":"date","jsonPath":".metadata.creationTimestamp"}"#,
+    printcolumn = r#"{"name":"Summary","type":"string","jsonPath":".status.recommendation.summary","priority":1}"#
+)]
+#[serde(rename_all = "camelCase")]
+#[x_kube(
+    validation = Rule::new("self == oldSelf").message("spec is immutable: create a new AiTask to ask again"),
+    validation = Rule::new("has(self.subject.object) || (has(self.evidence) && size(self.evidence) > 0)")
+        .message("a named subject has no logs of its own: list some under spec.evidence")
+)]
+pub struct AiTaskSpec {
+    /// What to do. FailureSummary says what failed, cites the lines that show it, and suggests a next step.
+    #[serde(rename = "type")]
+    pub type_: TaskType,
+    /// What the task is about. Set exactly one of object and named.
+    pub subject: Subject,
+    /// Something that the model's summary should answer. The rules provider does not read it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[schemars(length(max = 2000))]
+    pub question: Option<String>,
+    /// More evidence, beside what the subject has.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    #[schemars(length(max = 16))]
+    pub evidence: Vec<EvidenceInput>,
+    /// Hard limits on time, tokens and cost.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub budget: Option<Budget>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[schemars(extend("x-kubernetes-validations" = [{
+    "rule": "has(self.object) != has(self.named)",
+    "message": "set exactly one of object and named",
+}]))]
+pub struct Subject {
+    /// A Job or Pod in the task's namespace. If it is still running, the task waits for it to fail.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub object: Option<ObjectSubject>,
+    /// Something outside the cluster, known only through spec.evidence.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub named: Option<NamedSubject>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+#[schemars(extend("x-kubernetes-validations" = [{
+    "rule": "!has(self.apiGroup) || self.apiGroup == (self.kind == 'Job' ? 'batch' : '')",
+    "message": "apiGroup must be batch for a Job and empty for a Pod",
+}]))]
+pub struct ObjectSubject {
+    /// The object's API group. The kind implies it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[schemars(length(max = 253))]
+    pub api_group: Option<String>,
+    /// The object's kind.
+    pub kind: ObjectKind,
+    /// The object's name.
+    #[schemars(length(max = 253), pattern(NAME_PATTERN))]
+    pub name: String,
+    /// If set, a later object of the same name does not count.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[schemars(length(max = 36))]
+    pub uid: Option<String>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub enum ObjectKind {
+    Job,
+    Pod,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct NamedSubject {
+    /// What sort of thing it is.
+    pub kind: NamedKind,
+    /// What your team calls it.
+    #[schemars(length(min = 1, max = 253))]
+    pub name: String,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub enum NamedKind {
+    Run,
+    Job,
+    Failure,
+    ChangeProposal,
+    Pipeline,
+    Project,
+    Component,
+    Migration,
+    Deployment,
+    Infrastructure,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct EvidenceInput {
+    /// How to read it. The default is Log.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub format: Option<EvidenceFormat>,
+    /// An entry of a ConfigMap in the task's namespace, in data or binaryData.
+    pub config_map: KeyRef,
+    /// If true, the task goes on without it when it cannot be read, and lists it in status.context.missing.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub optional: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub enum EvidenceFormat {
+    Log,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct KeyRef {
+    /// The object's name.
+    #[schemars(length(max = 253), pattern(NAME_PATTERN))]
+    pub name: String,
+    /// The entry's key.
+    #[schemars(length(max = 240), pattern(KEY_PATTERN))]
+    pub key: String,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct Budget {
+    /// Time for the whole task, with waiting for the subject, queueing and a cold start. The default is 15m.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub max_duration: Option<Span>,
+    /// Prompt and generated tokens over all attempts. The default is 40000.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[schemars(range(min = 0, max = 100_000_000))]
+    pub max_total_tokens: Option<i64>,
+    /// Cost over all attempts at the providers' prices, as a decimal string such as "0.10". The default is no limit.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub max_cost: Option<Money>,
+}
+
+/// How the task is going, and its answer. Only the operator writes it.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+#[schemars(extend("default" = {"observedGeneration": -1}))]
+pub struct AiTaskStatus {
+    /// The generation that the operator last saw, or -1 before it has seen any.
+    #[serde(default = "conditions::not_yet_observed")]
+    pub observed_generation: i64,
+    /// A ULID for this task.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[schemars(length(max = 26))]
+    pub id: Option<String>,
+    /// Succeeded is Unknown while the task runs, then True or False for good. Ready, Reconciling and Stalled mirror it.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    #[schemars(length(max = 8), extend("x-kubernetes-list-type" = "map", "x-kubernetes-list-map-keys" = ["type"]))]
+    pub conditions: Vec<Condition>,
+    /// For display. Programs should read the Succeeded condition.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub phase: Option<Phase>,
+    /// When the task fails if it has no answer.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[schemars(length(max = 40))]
+    pub deadline: Option<Timestamp>,
+    /// The ModelRoute that was chosen, as namespace/name.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[schemars(length(max = 317))]
+    pub route: Option<String>,
+    /// The route's candidates when it was chosen, in the order in which they are tried.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    #[schemars(length(max = MAX_CANDIDATES))]
+    pub candidates: Vec<Candidate>,
+    /// The evidence that was gathered.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub context: Option<Context>,
+    /// One entry for each candidate that was tried or passed over. It is written before the work starts.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    #[schemars(length(max = MAX_CANDIDATES))]
+    pub attempts: Vec<Attempt>,
+    /// What all attempts consumed.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub usage: Option<Usage>,
+    /// The answer. The API server refuses to change or remove it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[schemars(extend("x-kubernetes-validations" = [{
+        "rule": "self == oldSelf",
+        "message": "status.recommendation is written once and cannot be changed",
+    }]))]
+    pub recommendation: Option<Recommendation>,
+    /// What has become of the recommendation.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub lifecycle: Option<Lifecycle>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub enum Phase {
+    Pending,
+    Running,
+    Succeeded,
+    Failed,
+    Refused,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct Attempt {
+    /// The AiProvider.
+    #[schemars(length(max = 253))]
+    pub provider: String,
+    /// The inference pod in the models namespace, for a managed provider.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[schemars(length(max = 253))]
+    pub pod: Option<String>,
+    /// Queued, Starting or Running while it lasts; then Succeeded, or the reason why not.
+    pub outcome: Reason,
+    /// What is happening, or what went wrong.
+    #[schemars(length(max = MAX_MESSAGE_BYTES))]
+    pub message: String,
+    /// When the attempt began.
+    #[schemars(length(max = 40))]
+    pub started_at: Timestamp,
+    /// When it ended.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[schemars(length(max = 40))]
+    pub finished_at: Option<Timestamp>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Lifecycle {
+    /// Generated: the recommendation exists, and nobody has acted on it through Forgeyard.
+    pub state: LifecycleState,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub enum LifecycleState {
+    Generated,
+}
+
+impl AiTask {
+    pub fn max_duration(&self) -> SignedDuration {
+        Span::or_minutes(self.spec.budget.and_then(|budget| budget.max_duration), DEFAULT_MAX_MINUTES)
+    }
+
+    pub fn allowance(&self) -> Allowance {
+        let budget = self.spec.budget.unwrap_or_default();
+        Allowance {
+            max_tokens: budget.max_total_tokens.unwrap_or(DEFAULT_MAX_TOTAL_TOKENS),
+            max_cost: budget.max_cost,
+            spent: self.status.as_ref().and_then(|status| status.usage).unwrap_or_default(),
+        }
+    }
+
+    pub fn succeeded(&self) -> Option<&Condition> {
+        conditions::find(&self.status.as_ref()?.conditions, conditions::SUCCEEDED)
+    }
+
+    pub fn is_finished(&self) -> bool {
+        self.succeeded().is_some_and(|condition| condition.status != Truth::Unknown)
+    }
+
+    /// The attempt under way, with its step number.
+    pub fn open_attempt(&self) -> Option<(usize, &Attempt)> {
+        let attempts = &self.status.as_ref()?.attempts;
+        attempts.last().filter(|attempt| attempt.finished_at.is_none()).map(|attempt| (attempts.len(), attempt))
+    }
+}

@@ -1,0 +1,109 @@
+//! The one list of reasons behind conditions, attempt outcomes and Events.
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use crate::text;
+
+// Each is explained in docs/reasons.md, which a test keeps complete.
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema, strum::Display, strum::VariantArray,
+)]
+pub enum Reason {
+    // Under way.
+    GatheringEvidence,
+    WaitingForSubject,
+    BrokerUnavailable,
+    Queued,
+    Starting,
+    Running,
+    // Good endings.
+    Succeeded,
+    Ready,
+    // A task cannot go on.
+    TenantNotEnabled,
+    SubjectNotFound,
+    NothingFailed,
+    EvidenceUnavailable,
+    NoRoute,
+    NoUsableProvider,
+    DeadlineExceeded,
+    StoreFailed,
+    // A candidate is passed over.
+    ProviderNotFound,
+    Suspended,
+    TenantNotAllowed,
+    DataClassNotAllowed,
+    EgressNotAllowed,
+    BudgetExceeded,
+    // An inference pod fails.
+    QueueTimeout,
+    Unschedulable,
+    PodRejected,
+    ImagePullFailed,
+    WeightsUnavailable,
+    ChecksumMismatch,
+    OutOfMemory,
+    EngineCrashed,
+    StartupTimeout,
+    Preempted,
+    PodLifetimeExceeded,
+    PodLost,
+    // A call fails.
+    CredentialsUnavailable,
+    ProviderUnavailable,
+    ProviderRejected,
+    RateLimited,
+    ContextTooSmall,
+    ModelRefused,
+    InvalidAnswer,
+    OutcomeUnknown,
+}
+
+impl Reason {
+    /// Whether a rule said no, as opposed to something going wrong.
+    pub fn is_refusal(self) -> bool {
+        matches!(
+            self,
+            Self::TenantNotEnabled
+                | Self::NothingFailed
+                | Self::NoRoute
+                | Self::NoUsableProvider
+                | Self::ProviderNotFound
+                | Self::Suspended
+                | Self::TenantNotAllowed
+                | Self::DataClassNotAllowed
+                | Self::EgressNotAllowed
+                | Self::BudgetExceeded
+        )
+    }
+
+    pub fn because(self, message: impl AsRef<str>) -> Problem {
+        Problem { reason: self, message: text::clip(&text::printable(message.as_ref()), MAX_MESSAGE_BYTES) }
+    }
+}
+
+pub const MAX_MESSAGE_BYTES: usize = 1024;
+
+/// A reason, with a message that says what happened and what to do.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, thiserror::Error)]
+#[error("{reason}: {message}")]
+pub struct Problem {
+    pub reason: Reason,
+    pub message: String,
+}
+
+#[cfg(test)]
+mod tests {
+    use strum::VariantArray;
+
+    use super::*;
+
+    #[test]
+    fn every_reason_is_documented() {
+        let page = include_str!("../../../docs/reasons.md");
+        for reason in Reason::VARIANTS {
+            assert!(page.contains(&format!("| `{reason}` |")), "docs/reasons.md lacks {reason}");
+        }
+    }
+}

@@ -1,0 +1,172 @@
+//! The record that a task leaves. No field has a schema default, which would alter old records.
+
+use jiff::Timestamp;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use crate::{digest::Digest, model::Sampling};
+
+pub const MAX_CITATIONS: usize = 16;
+pub const MAX_FAILURES: usize = 8;
+pub const MAX_LISTED: usize = 16;
+pub const MAX_NAME_BYTES: usize = 512;
+pub const MAX_PROSE_BYTES: usize = 1024;
+pub const MAX_EXCERPT_BYTES: usize = 4096;
+
+/// Advice for a person to weigh. It never changes a CI result.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct Recommendation {
+    /// A ULID.
+    #[schemars(length(max = 26))]
+    pub id: String,
+    /// Model: a language model wrote the summary, explanations and next steps. Rules: code wrote everything.
+    pub generated_by: GeneratedBy,
+    /// What the advice is about.
+    pub category: Category,
+    /// What went wrong, in a sentence or two.
+    #[schemars(length(max = MAX_PROSE_BYTES))]
+    pub summary: String,
+    /// How well the evidence supports the summary. Code caps what a model claims.
+    pub confidence: Confidence,
+    /// The lines that the advice rests on, best first. Code copies them from the redacted evidence.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    #[schemars(length(max = MAX_CITATIONS))]
+    pub evidence: Vec<Citation>,
+    /// One entry per distinct failure.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    #[schemars(length(max = MAX_FAILURES))]
+    pub failures: Vec<Failure>,
+    /// What the model said that the checks could not tie to evidence.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    #[schemars(length(max = MAX_LISTED), inner(length(max = MAX_PROSE_BYTES)))]
+    pub unsupported: Vec<String>,
+    /// What produced this record.
+    pub provenance: Provenance,
+    /// The same for recommendations that one model made from the same evidence and question.
+    pub fingerprint: Digest,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub enum GeneratedBy {
+    Model,
+    Rules,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub enum Category {
+    Informational,
+    Debugging,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema, strum::Display)]
+pub enum Confidence {
+    Unknown,
+    Low,
+    Medium,
+    High,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema, strum::Display)]
+pub enum Cause {
+    Code,
+    Test,
+    Lint,
+    Dependency,
+    Network,
+    Permission,
+    Resources,
+    Timeout,
+    Config,
+    Unknown,
+}
+
+/// A range of lines in one source.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct Citation {
+    /// Where the lines are from, such as pod/NAME/CONTAINER for a log, or status/pod/NAME/CONTAINER for what Kubernetes reports.
+    #[schemars(length(max = MAX_NAME_BYTES))]
+    pub source: String,
+    /// Counted from 1, as in the original.
+    pub first_line: i64,
+    /// Inclusive.
+    pub last_line: i64,
+    /// The lines, redacted, with long ones clipped.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[schemars(length(max = MAX_EXCERPT_BYTES))]
+    pub excerpt: Option<String>,
+}
+
+/// One distinct failure. All but the explanation and the next step come from code.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct Failure {
+    /// The Job or pod that failed.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[schemars(length(max = MAX_NAME_BYTES))]
+    pub job: Option<String>,
+    /// The container that failed.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[schemars(length(max = MAX_NAME_BYTES))]
+    pub step: Option<String>,
+    /// The step's exit code.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub exit_code: Option<i32>,
+    /// The failing test, where the log names one.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[schemars(length(max = MAX_NAME_BYTES))]
+    pub test: Option<String>,
+    /// The file that the log points at.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[schemars(length(max = MAX_NAME_BYTES))]
+    pub file: Option<String>,
+    /// The line in that file.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub line: Option<i64>,
+    /// The kind of cause that the evidence suggests.
+    pub cause: Cause,
+    /// The same for repeats of this failure, whatever their times, ports and ids.
+    pub signature: Digest,
+    /// Other sources that show the same failure, such as a Job's retries.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    #[schemars(length(max = MAX_LISTED), inner(length(max = MAX_NAME_BYTES)))]
+    pub also_in: Vec<String>,
+    /// What happened.
+    #[schemars(length(max = MAX_PROSE_BYTES))]
+    pub explanation: String,
+    /// What to try first. It is text, and nothing runs it.
+    #[schemars(length(max = MAX_PROSE_BYTES))]
+    pub next_step: String,
+    /// Positions in the recommendation's evidence, counted from 0.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    #[schemars(length(max = MAX_CITATIONS))]
+    pub evidence: Vec<i32>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct Provenance {
+    /// The AiProvider that answered.
+    #[schemars(length(max = MAX_NAME_BYTES))]
+    pub provider: String,
+    /// The model that was asked for.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[schemars(length(max = MAX_NAME_BYTES))]
+    pub model: Option<String>,
+    /// A digest of a managed model's weights, or the name that an endpoint reported.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[schemars(length(max = MAX_NAME_BYTES))]
+    pub model_version: Option<String>,
+    /// A digest of the instructions that the model was given.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub prompt_template: Option<Digest>,
+    /// The version of the answer's schema.
+    pub schema_version: i32,
+    /// The sampling settings that were sent.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub sampling: Option<Sampling>,
+    /// When the record was made.
+    #[schemars(length(max = 40))]
+    pub generated_at: Timestamp,
+}

@@ -1,0 +1,89 @@
+//! What the operator and the broker say to each other.
+//!
+//! A request only names a step. The broker reads what the step is from the task's status.
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use crate::{
+    budget::Usage,
+    digest::Digest,
+    reason::{MAX_MESSAGE_BYTES, Problem},
+    recommendation::{MAX_NAME_BYTES, Recommendation},
+    routing::DataClass,
+};
+
+/// Step 0 gathers evidence. Step n is the task's n-th attempt.
+pub const GATHER_STEP: usize = 0;
+pub const MAX_MISSING: usize = 32;
+
+/// The audience of the service account token that the operator shows to the broker.
+pub const BROKER_AUDIENCE: &str = "forgeyard-ai-broker";
+/// The ConfigMap in which the broker publishes its public keys, and its two entries.
+pub const TRUST_CONFIG_MAP: &str = "forgeyard-ai-broker-trust";
+pub const TRUST_CERTIFICATE: &str = "tls.crt";
+pub const TRUST_TOKEN_KEY: &str = "token.pub";
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct StepRequest {
+    pub namespace: String,
+    pub name: String,
+}
+
+/// The broker stores these, so a change must still read the old form.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase", rename_all_fields = "camelCase")]
+pub enum StepResult {
+    Gathered(Context),
+    /// The subject has not failed yet. Ask again.
+    NotYet {
+        message: String,
+    },
+    Answered {
+        recommendation: Box<Recommendation>,
+        usage: Usage,
+        lines_shown: i64,
+    },
+    Failed {
+        problem: Problem,
+        usage: Usage,
+    },
+}
+
+impl From<Problem> for StepResult {
+    fn from(problem: Problem) -> Self {
+        Self::Failed { problem, usage: Usage::default() }
+    }
+}
+
+/// The evidence that was gathered.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct Context {
+    /// The address of the redacted evidence in the broker's store.
+    pub bundle: Digest,
+    /// The classes of the evidence. A provider must allow them all.
+    #[schemars(length(max = 8))]
+    pub data_classes: Vec<DataClass>,
+    /// How many secrets were masked.
+    pub redactions: i64,
+    /// How many lines the provider that answered was shown.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub lines_shown: Option<i64>,
+    /// How many lines were read.
+    pub lines_total: i64,
+    /// Evidence that could not be read.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    #[schemars(length(max = MAX_MISSING))]
+    pub missing: Vec<Missing>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Missing {
+    /// What was to be read.
+    #[schemars(length(max = MAX_NAME_BYTES))]
+    pub source: String,
+    /// Why it was not.
+    #[schemars(length(max = MAX_MESSAGE_BYTES))]
+    pub reason: String,
+}
