@@ -1,0 +1,66 @@
+//! One consultation of a model, within the room that its window and the budget leave.
+
+use forgeyard_domain::{
+    model::{Model, TEMPLATE_TOKENS, Tokens},
+    reason::{Problem, Reason},
+};
+use forgeyard_evidence::{Bundle, Redacted};
+
+use crate::{Advice, check::check, prompt};
+
+/// More than this costs time and money, and seldom holds anything new.
+pub const MAX_PROMPT_BYTES: usize = 12_000;
+/// Logs run at about 2.4 bytes a token. A denser one is refused by the server, and is then halved.
+const BYTES_PER_TOKEN: i64 = 2;
+
+#[derive(Clone, Copy, Debug)]
+pub struct Room {
+    pub context_window: i64,
+    pub output_tokens: i64,
+    /// The most prompt tokens that the budget can pay for.
+    pub affordable_tokens: i64,
+}
+
+#[derive(Debug)]
+pub struct Consultation {
+    pub advice: Result<Advice, Problem>,
+    /// The worst case, if the server did not say.
+    pub tokens: Tokens,
+    pub model_version: Option<String>,
+}
+
+pub async fn ask(model: &impl Model, bundle: &Bundle, question: Option<&Redacted>, room: Room) -> Consultation {
+    let unpaid = |problem| Consultation { advice: Err(problem), tokens: Tokens::default(), model_version: None };
+    let bytes = |tokens: i64, each: i64| usize::try_from((tokens - TEMPLATE_TOKENS) * each).unwrap_or(0);
+    // The budget is a hard limit, so there a byte counts as a whole token.
+    let affordable = bytes(room.affordable_tokens, 1);
+    let window = bytes(room.context_window - room.output_tokens, BYTES_PER_TOKEN);
+    let mut max_bytes = MAX_PROMPT_BYTES.min(affordable).min(window);
+    while let Some(fitted) = prompt::fit(bundle, question, max_bytes) {
+        match model.complete(&fitted.prompt).await {
+            Ok(reply) => {
+                let worst = Tokens { input: fitted.prompt.most_tokens(), output: room.output_tokens };
+                return Consultation {
+                    advice: reply.text.and_then(|text| check(bundle, &fitted, &text)),
+                    tokens: reply.tokens.unwrap_or(worst),
+                    model_version: reply.model_version,
+                };
+            }
+            Err(problem) if problem.reason == Reason::ContextTooSmall => max_bytes = fitted.prompt.bytes() / 2,
+            Err(problem) => return unpaid(problem),
+        }
+    }
+    unpaid(if bundle.chunks.is_empty() {
+        Reason::EvidenceUnavailable.because("The evidence is empty, so there is nothing to show a model.")
+    } else if max_bytes == affordable {
+        Reason::BudgetExceeded.because(
+            "What is left of spec.budget cannot pay for the smallest prompt and a full answer. \
+             Raise maxTotalTokens or maxCost.",
+        )
+    } else {
+        Reason::ContextTooSmall.because(
+            "The model's context cannot hold the smallest prompt and a full answer. \
+             Check the provider's contextWindow and maxOutputTokens.",
+        )
+    })
+}

@@ -1,0 +1,96 @@
+//! Checking what a model said. It may word things and choose among excerpts; every fact stays code's.
+
+use std::collections::BTreeMap;
+
+use forgeyard_domain::{
+    reason::{Problem, Reason},
+    recommendation::{Confidence, GeneratedBy, MAX_LISTED, MAX_PROSE_BYTES},
+    text,
+};
+use forgeyard_evidence::{Bundle, Redacted};
+use serde::Deserialize;
+
+use crate::{
+    Advice,
+    prompt::{Fitted, MOST_CITED, excerpt_id, failure_id},
+    rules,
+};
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Answer {
+    evidence: Vec<String>,
+    summary: String,
+    failures: BTreeMap<String, Explained>,
+    confidence: Confidence,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields, rename_all = "camelCase")]
+struct Explained {
+    explanation: String,
+    next_step: String,
+}
+
+pub(crate) fn check(bundle: &Bundle, fitted: &Fitted, reply: &str) -> Result<Advice, Problem> {
+    // The parser's own message would quote the model.
+    let mut answer: Answer = serde_json::from_str(reply).map_err(|error| {
+        invalid(&format!("is not the JSON that was asked for (line {}, column {})", error.line(), error.column()))
+    })?;
+    let mut advice = rules::by_rules(bundle);
+    let mut cited = Vec::new();
+    for id in &answer.evidence {
+        match (0..fitted.chunks).find(|position| excerpt_id(*position) == *id) {
+            Some(position) if !cited.contains(&position) && cited.len() < MOST_CITED => cited.push(position),
+            Some(_) => {}
+            None => advice.unsupported.push(format!("It cited \"{}\", which it was not shown.", prose(id, 40))),
+        }
+    }
+    if cited.is_empty() {
+        return Err(invalid("cites none of the evidence that it was shown"));
+    }
+    advice.summary = prose(&answer.summary, MAX_PROSE_BYTES);
+    if advice.summary.is_empty() {
+        return Err(invalid("has no summary"));
+    }
+    for (position, failure) in advice.failures.iter_mut().enumerate().take(fitted.findings) {
+        let Some(explained) = answer.failures.remove(&failure_id(position)) else { continue };
+        for (field, said) in
+            [(&mut failure.explanation, explained.explanation), (&mut failure.next_step, explained.next_step)]
+        {
+            let said = prose(&said, MAX_PROSE_BYTES);
+            if !said.is_empty() {
+                *field = said;
+            }
+        }
+    }
+    let invented =
+        answer.failures.keys().map(|id| format!("It explained \"{}\", which code did not find.", prose(id, 40)));
+    advice.unsupported.extend(invented);
+    advice.unsupported.truncate(MAX_LISTED);
+    for position in &cited {
+        rules::cite(&mut advice.evidence, &bundle.chunks[*position]);
+    }
+
+    let agrees_with_code =
+        bundle.findings.iter().any(|finding| finding.chunks.iter().any(|chunk| cited.contains(chunk)));
+    let ceiling = match (advice.unsupported.is_empty() && agrees_with_code, advice.confidence) {
+        (false, _) => Confidence::Low,
+        (true, Confidence::Unknown | Confidence::Low) => Confidence::Medium,
+        (true, _) => Confidence::High,
+    };
+    advice.confidence = answer.confidence.min(ceiling);
+    advice.generated_by = GeneratedBy::Model;
+    advice.lines_shown =
+        bundle.chunks[..fitted.chunks].iter().map(|chunk| chunk.last_line - chunk.first_line + 1).sum();
+    Ok(advice)
+}
+
+fn invalid(what: &str) -> Problem {
+    Reason::InvalidAnswer.because(format!("The model's answer {what}."))
+}
+
+/// A model can repeat or make up a secret, so its words are redacted like a log's.
+fn prose(said: &str, max_bytes: usize) -> String {
+    text::one_line(&Redacted::new(said), max_bytes)
+}

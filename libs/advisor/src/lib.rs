@@ -1,0 +1,83 @@
+//! For each task type: what code concludes alone, what a model is asked, and how its answer is checked.
+
+mod ask;
+mod check;
+mod prompt;
+mod rules;
+
+use forgeyard_domain::{
+    digest::Digest,
+    model::Sampling,
+    recommendation::{Category, Citation, Confidence, Failure, GeneratedBy, Provenance, Recommendation},
+};
+use jiff::Timestamp;
+
+pub use self::{
+    ask::{Consultation, MAX_PROMPT_BYTES, Room, ask},
+    rules::by_rules,
+};
+
+const SCHEMA_VERSION: i32 = 1;
+
+/// A recommendation's content, before it has an identity.
+#[derive(Clone, Debug)]
+pub struct Advice {
+    generated_by: GeneratedBy,
+    summary: String,
+    confidence: Confidence,
+    evidence: Vec<Citation>,
+    failures: Vec<Failure>,
+    unsupported: Vec<String>,
+    /// How many lines of evidence it was drawn from.
+    pub lines_shown: i64,
+}
+
+/// Who gave the advice, and to what request.
+#[derive(Debug)]
+pub struct Origin {
+    pub id: String,
+    pub now: Timestamp,
+    pub bundle: Digest,
+    pub question: Option<String>,
+    pub provider: String,
+    pub model: Option<String>,
+    pub model_version: Option<String>,
+    pub sampling: Option<Sampling>,
+}
+
+impl Advice {
+    pub fn record(self, origin: Origin) -> Recommendation {
+        let prompt_template = (self.generated_by == GeneratedBy::Model).then(prompt::template_digest);
+        let request = [
+            Some(origin.bundle.to_string()),
+            origin.question,
+            origin.model.clone(),
+            origin.model_version.clone(),
+            prompt_template.map(String::from),
+        ];
+        let nothing_found = self.failures.is_empty() && self.generated_by == GeneratedBy::Rules;
+        Recommendation {
+            id: origin.id,
+            generated_by: self.generated_by,
+            category: if nothing_found { Category::Informational } else { Category::Debugging },
+            summary: self.summary,
+            confidence: self.confidence,
+            evidence: self.evidence,
+            failures: self.failures,
+            unsupported: self.unsupported,
+            fingerprint: Digest::of_parts(request.map(Option::unwrap_or_default)),
+            provenance: Provenance {
+                provider: origin.provider,
+                model: origin.model,
+                model_version: origin.model_version,
+                prompt_template,
+                schema_version: SCHEMA_VERSION,
+                sampling: origin.sampling,
+                generated_at: Timestamp::from_second(origin.now.as_second()).unwrap_or(origin.now),
+            },
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests;

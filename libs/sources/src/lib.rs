@@ -1,0 +1,6 @@
+//! Reads evidence from the systems that run CI. The cluster is read with the client that the caller gives.
+
+mod cluster;
+mod outcomes;
+
+pub use cluster::{Cluster, Gathered, SourceError};
