@@ -1,0 +1,63 @@
+//! Steps under way. A step outlives the request that started it, and a repeated request joins it.
+
+use std::{collections::HashMap, sync::Arc, time::Duration};
+
+use forgeyard_domain::step::StepResult;
+use futures::{
+    FutureExt,
+    future::{BoxFuture, Shared},
+};
+use parking_lot::Mutex;
+use tokio_util::sync::CancellationToken;
+
+use crate::step::StepError;
+
+/// Inside the 30 s that Kubernetes gives a pod to stop.
+const DRAIN_FOR: Duration = Duration::from_secs(20);
+
+type Outcome = Result<StepResult, Arc<StepError>>;
+/// A task's uid and a step's number.
+pub(crate) type Key = (String, usize);
+
+#[derive(Clone)]
+struct Flight {
+    outcome: Shared<BoxFuture<'static, Outcome>>,
+    cancel: CancellationToken,
+}
+
+#[derive(Default)]
+pub(crate) struct Flights(Arc<Mutex<HashMap<Key, Flight>>>);
+
+impl Flights {
+    pub(crate) fn join<F>(&self, key: Key, step: impl FnOnce(CancellationToken) -> F) -> impl Future<Output = Outcome>
+    where
+        F: Future<Output = Result<StepResult, StepError>> + Send + 'static,
+    {
+        let mut flights = self.0.lock();
+        let flight = flights.entry(key.clone()).or_insert_with(|| {
+            let (cancel, all) = (CancellationToken::new(), self.0.clone());
+            let running = tokio::spawn(step(cancel.clone()));
+            let outcome = async move {
+                let outcome = running.await.unwrap_or(Err(StepError::Crashed));
+                all.lock().remove(&key);
+                outcome.map_err(Arc::new)
+            };
+            let outcome = outcome.boxed().shared();
+            tokio::spawn(outcome.clone());
+            Flight { outcome, cancel }
+        });
+        flight.outcome.clone()
+    }
+
+    pub(crate) fn cancel(&self, key: &Key) {
+        if let Some(flight) = self.0.lock().get(key) {
+            flight.cancel.cancel();
+        }
+    }
+
+    /// Lets calls that have been paid for reach the store before the broker stops.
+    pub(crate) async fn drain(&self) {
+        let outcomes: Vec<_> = self.0.lock().values().map(|flight| flight.outcome.clone()).collect();
+        let _ = tokio::time::timeout(DRAIN_FOR, futures::future::join_all(outcomes)).await;
+    }
+}

@@ -1,0 +1,106 @@
+//! The broker's keys. It makes them itself, and publishes only their public halves.
+
+use std::{fs, io::ErrorKind, path::Path, time::Duration};
+
+use forgeyard_domain::{
+    digest::Digest,
+    pod::{TOKEN_SECONDS, TokenClaims},
+    step::{TRUST_CERTIFICATE, TRUST_CONFIG_MAP, TRUST_TOKEN_KEY},
+};
+use jiff::Timestamp;
+use jsonwebtoken::{Algorithm, EncodingKey, Header};
+use k8s_openapi::api::core::v1::ConfigMap;
+use kube::{
+    Api, Client,
+    api::{Patch, PatchParams},
+};
+use rcgen::KeyPair;
+use serde_json::{Value, json};
+use ulid::Ulid;
+
+use crate::store;
+
+const REPUBLISH_EVERY: Duration = Duration::from_secs(30);
+
+#[derive(Debug, thiserror::Error)]
+pub(crate) enum IdentityError {
+    #[error("cannot make or read a key: {0}")]
+    Key(#[from] rcgen::Error),
+    #[error("cannot sign with the token key: {0}")]
+    Sign(#[from] jsonwebtoken::errors::Error),
+    #[error("cannot keep the token key: {0}")]
+    Disk(#[from] std::io::Error),
+}
+
+/// New at every start and never written down, so there is nothing to renew or to steal from a backup.
+pub(crate) struct Certificate {
+    pub(crate) pem: String,
+    pub(crate) key_pem: String,
+}
+
+impl Certificate {
+    pub(crate) fn new(names: Vec<String>) -> Result<Self, IdentityError> {
+        let made = rcgen::generate_simple_self_signed(names)?;
+        Ok(Self { pem: made.cert.pem(), key_pem: made.signing_key.serialize_pem() })
+    }
+}
+
+/// Signs the tokens that inference pods check. Its key is kept, so that warm pods outlive a restart.
+pub(crate) struct Signer {
+    key: EncodingKey,
+    public_pem: String,
+}
+
+impl Signer {
+    pub(crate) fn load_or_create(store: &Path) -> Result<Self, IdentityError> {
+        let path = store.join("token.key");
+        let pair = match fs::read_to_string(&path) {
+            Ok(pem) => KeyPair::from_pem(&pem)?,
+            Err(error) if error.kind() == ErrorKind::NotFound => {
+                let pair = KeyPair::generate_for(&rcgen::PKCS_ECDSA_P256_SHA256)?;
+                store::write_whole(&path, pair.serialize_pem().as_bytes())?;
+                pair
+            }
+            Err(error) => return Err(error.into()),
+        };
+        Ok(Self { key: EncodingKey::from_ec_pem(pair.serialize_pem().as_bytes())?, public_pem: pair.public_key_pem() })
+    }
+
+    pub(crate) fn token(&self, pod_uid: &str, claim: &str, body: Digest) -> Result<String, IdentityError> {
+        let claims = TokenClaims {
+            aud: pod_uid.to_owned(),
+            sub: claim.to_owned(),
+            exp: Timestamp::now().as_second() + TOKEN_SECONDS,
+            jti: Ulid::generate().to_string(),
+            body,
+        };
+        Ok(jsonwebtoken::encode(&Header::new(Algorithm::ES256), &claims, &self.key)?)
+    }
+}
+
+/// The ConfigMap from which the operator learns whom to trust.
+pub(crate) struct Trust {
+    config_maps: Api<ConfigMap>,
+    patch: Patch<Value>,
+}
+
+impl Trust {
+    pub(crate) fn new(client: Client, namespace: &str, certificate: &Certificate, signer: &Signer) -> Self {
+        let data = json!({TRUST_CERTIFICATE: certificate.pem, TRUST_TOKEN_KEY: signer.public_pem});
+        Self { config_maps: Api::namespaced(client, namespace), patch: Patch::Merge(json!({"data": data})) }
+    }
+
+    pub(crate) async fn publish(&self) -> kube::Result<()> {
+        self.config_maps.patch(TRUST_CONFIG_MAP, &PatchParams::default(), &self.patch).await.map(drop)
+    }
+
+    /// A forced upgrade or sync empties the ConfigMap. The API server drops a patch that changes nothing.
+    pub(crate) async fn keep_published(&self) {
+        loop {
+            tokio::time::sleep(REPUBLISH_EVERY).await;
+            if let Err(error) = self.publish().await {
+                tracing::warn!(%error, "cannot publish the public keys");
+            }
+        }
+    }
+}

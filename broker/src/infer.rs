@@ -1,0 +1,136 @@
+//! An attempt: check again that the provider may be used, then get its answer within the budget.
+
+mod limits;
+mod target;
+
+use std::time::Instant;
+
+use forgeyard_advisor::{Consultation, Origin};
+use forgeyard_crds::AiProvider;
+use forgeyard_domain::{
+    budget::{Allowance, Usage},
+    model::Tokens,
+    reason::{Problem, Reason},
+    step::StepResult,
+};
+use forgeyard_evidence::{Bundle, Redacted};
+use forgeyard_providers::{Adapter, Authorize};
+use jiff::Timestamp;
+use kube::{Api, ResourceExt};
+use ulid::Ulid;
+
+use self::{
+    limits::Limits,
+    target::{Credential, Target},
+};
+use crate::{
+    Broker,
+    step::{Step, StepError},
+};
+
+#[tracing::instrument(name = "ai.infer", skip_all)]
+pub(crate) async fn run(broker: &Broker, step: &Step) -> Result<StepResult, StepError> {
+    let context = step.task.status.as_ref().and_then(|status| status.context.as_ref()).ok_or(StepError::NotCurrent)?;
+    let (_, attempt) = step.task.open_attempt().ok_or(StepError::NotCurrent)?;
+    let provider = Api::<AiProvider>::all(broker.client.clone()).get_opt(&attempt.provider).await?;
+    let provider = provider.ok_or_else(|| AiProvider::not_found(&attempt.provider))?;
+    provider.admits(step.tenant.labels(), &context.data_classes)?;
+
+    let bundle: Bundle = step.run.get(context.bundle).await?;
+    let question = step.task.spec.question.as_deref().map(Redacted::new);
+    let origin = Origin {
+        id: Ulid::generate().to_string(),
+        now: Timestamp::now(),
+        bundle: context.bundle,
+        question: question.as_deref().map(str::to_owned),
+        provider: attempt.provider.clone(),
+        model: None,
+        model_version: None,
+        sampling: None,
+    };
+    let (advice, usage, origin) = match Target::of(broker, step, &provider, attempt).await? {
+        None => (Ok(forgeyard_advisor::by_rules(&bundle)), Usage::default(), origin),
+        Some(target) => {
+            let (consultation, usage) = consult(broker, step, &provider, &target, &bundle, question.as_ref()).await?;
+            let reported = consultation.model_version.map(|version| Redacted::new(&version).to_string());
+            let origin = Origin {
+                now: Timestamp::now(),
+                model: provider.spec.model,
+                model_version: target.weights.or(reported),
+                sampling: provider.spec.sampling,
+                ..origin
+            };
+            (consultation.advice, usage, origin)
+        }
+    };
+    Ok(match advice {
+        Ok(advice) => StepResult::Answered {
+            lines_shown: advice.lines_shown,
+            recommendation: Box::new(advice.record(origin)),
+            usage,
+        },
+        // A server's error text is as untrusted as a log.
+        Err(problem) => {
+            StepResult::Failed { problem: problem.reason.because(&*Redacted::new(&problem.message)), usage }
+        }
+    })
+}
+
+async fn consult(
+    broker: &Broker,
+    step: &Step,
+    provider: &AiProvider,
+    target: &Target,
+    bundle: &Bundle,
+    question: Option<&Redacted>,
+) -> Result<(Consultation, Usage), StepError> {
+    // Status misses a call that the operator gave up on, and the store may have been lost: believe the higher.
+    let allowance = step.task.allowance();
+    let spent = allowance.spent.at_least(step.run.spent_before(step.number).await?);
+    let limits =
+        Limits::new(provider, Allowance { spent, ..allowance }, step.deadline.duration_since(Timestamp::now()));
+    let adapter = Adapter {
+        http: broker.http.clone(),
+        api: target.api,
+        base_url: target.base_url.clone(),
+        model: provider.spec.model.clone().unwrap_or_default(),
+        max_output_tokens: limits.room.output_tokens,
+        sampling: provider.spec.sampling.clone().unwrap_or_default(),
+        authorize: Egress { broker, step, credential: &target.credential, limits: &limits },
+    };
+    let started = Instant::now();
+    let cut_short = tokio::select! {
+        consultation = forgeyard_advisor::ask(&adapter, bundle, question, limits.room) => {
+            let usage = limits.bill(consultation.tokens, started.elapsed());
+            return Ok((consultation, usage));
+        }
+        () = tokio::time::sleep(limits.time) => limits.out_of_time.clone(),
+        () = step.cancel.cancelled() => Reason::OutcomeUnknown.because("The call was cancelled."),
+    };
+    let reserved = step.run.record(step.number).await?.unwrap_or_default().reserved;
+    let tokens = Tokens { input: reserved.input_tokens, output: reserved.output_tokens };
+    Ok((Consultation { advice: Err(cut_short), tokens, model_version: None }, limits.bill(tokens, started.elapsed())))
+}
+
+/// Nothing is sent before the store holds its exact body and its worst-case cost.
+struct Egress<'a> {
+    broker: &'a Broker,
+    step: &'a Step,
+    credential: &'a Credential,
+    limits: &'a Limits,
+}
+
+impl Authorize for Egress<'_> {
+    async fn authorize(&self, body: &[u8]) -> Result<Option<String>, Problem> {
+        let request = self.step.run.put(body.to_vec()).await?;
+        self.step.run.start(self.step.number, request, self.limits.worst_case(body.len())).await?;
+        match self.credential {
+            Credential::None => Ok(None),
+            Credential::ApiKey(key) => Ok(Some(key.clone())),
+            Credential::Pod { uid, claim } => match self.broker.signer.token(uid, claim, request) {
+                Ok(token) => Ok(Some(token)),
+                Err(error) => Err(Reason::CredentialsUnavailable.because(error.to_string())),
+            },
+        }
+    }
+}

@@ -1,0 +1,77 @@
+//! The broker's HTTPS routes.
+
+use std::{net::SocketAddr, sync::Arc};
+
+use axum::{
+    Json, Router,
+    extract::{Path, Request, State},
+    http::{HeaderMap, StatusCode, header::AUTHORIZATION},
+    middleware::{self, Next},
+    response::{IntoResponse, Response},
+    routing::{get, put},
+};
+use axum_server::tls_rustls::RustlsConfig;
+use forgeyard_domain::step::StepRequest;
+use tracing::Instrument;
+
+use crate::{
+    Broker,
+    auth::AuthError,
+    flights::Key,
+    identity::Certificate,
+    step::{self, StepError},
+};
+
+pub(crate) async fn serve(broker: Arc<Broker>, listen: SocketAddr, certificate: Certificate) -> std::io::Result<()> {
+    let routes = Router::new()
+        .route("/runs/{uid}/steps/{n}", put(run_step).delete(cancel_step))
+        .route_layer(middleware::from_fn_with_state(broker.clone(), operator_only))
+        .route("/healthz", get("ok"))
+        .with_state(broker);
+    let tls = RustlsConfig::from_pem(certificate.pem.into(), certificate.key_pem.into()).await?;
+    let acceptor =
+        axum_server::tls_rustls::RustlsAcceptor::new(tls).acceptor(axum_server::accept::NoDelayAcceptor::new());
+    axum_server::bind(listen).acceptor(acceptor).serve(routes.into_make_service()).await
+}
+
+async fn operator_only(State(broker): State<Arc<Broker>>, request: Request, next: Next) -> Response {
+    let bearer = request.headers().get(AUTHORIZATION).and_then(|value| value.to_str().ok()?.strip_prefix("Bearer "));
+    let Err(error) = broker.callers.require_operator(bearer.unwrap_or_default()).await else {
+        return next.run(request).await;
+    };
+    let status = match error {
+        AuthError::Unauthenticated => StatusCode::UNAUTHORIZED,
+        AuthError::Forbidden => StatusCode::FORBIDDEN,
+        AuthError::Review(_) => StatusCode::SERVICE_UNAVAILABLE,
+    };
+    tracing::warn!(%error, "refused a caller");
+    (status, error.to_string()).into_response()
+}
+
+async fn run_step(
+    State(broker): State<Arc<Broker>>,
+    Path(key): Path<Key>,
+    headers: HeaderMap,
+    Json(request): Json<StepRequest>,
+) -> Response {
+    let span = tracing::info_span!("ai.step", namespace = request.namespace, task = request.name, step = key.1);
+    if let Some(parent) = headers.get(forgeyard_service::TRACE_HEADER).and_then(|value| value.to_str().ok()) {
+        forgeyard_service::continue_trace(&span, parent);
+    }
+    let start = |cancel| step::run(broker.clone(), key.clone(), request, cancel).instrument(span);
+    match broker.flights.join(key.clone(), start).await {
+        Ok(result) => Json(result).into_response(),
+        Err(error) if matches!(*error, StepError::NotCurrent) => {
+            (StatusCode::CONFLICT, error.to_string()).into_response()
+        }
+        Err(error) => {
+            tracing::warn!(%error, "a step could not run");
+            (StatusCode::SERVICE_UNAVAILABLE, error.to_string()).into_response()
+        }
+    }
+}
+
+async fn cancel_step(State(broker): State<Arc<Broker>>, Path(key): Path<Key>) -> StatusCode {
+    broker.flights.cancel(&key);
+    StatusCode::NO_CONTENT
+}

@@ -1,0 +1,95 @@
+//! Running one step, at most once, and only if the task's status calls for it.
+
+use std::sync::Arc;
+
+use forgeyard_crds::AiTask;
+use forgeyard_domain::{
+    reason::{Problem, Reason},
+    step::{GATHER_STEP, StepRequest, StepResult},
+};
+use jiff::Timestamp;
+use k8s_openapi::api::core::v1::Namespace;
+use kube::{Api, ResourceExt};
+use tokio_util::sync::CancellationToken;
+
+use crate::{
+    Broker,
+    flights::Key,
+    gather, infer,
+    store::{Record, Run, StoreError},
+};
+
+#[derive(Debug, thiserror::Error)]
+pub(crate) enum StepError {
+    #[error("the task's status does not call for this step")]
+    NotCurrent,
+    #[error("the Kubernetes API failed: {0}")]
+    Api(#[from] kube::Error),
+    #[error("the step crashed")]
+    Crashed,
+    /// Ends the step for good, and becomes its result.
+    #[error(transparent)]
+    Final(#[from] Problem),
+}
+
+impl From<StoreError> for StepError {
+    fn from(error: StoreError) -> Self {
+        Self::Final(error.into())
+    }
+}
+
+pub(crate) struct Step {
+    pub(crate) number: usize,
+    pub(crate) task: AiTask,
+    pub(crate) tenant: Namespace,
+    pub(crate) run: Run,
+    pub(crate) deadline: Timestamp,
+    pub(crate) cancel: CancellationToken,
+}
+
+pub(crate) async fn run(
+    broker: Arc<Broker>,
+    (uid, number): Key,
+    request: StepRequest,
+    cancel: CancellationToken,
+) -> Result<StepResult, StepError> {
+    let tasks = Api::<AiTask>::namespaced(broker.client.clone(), &request.namespace);
+    let namespaces = Api::<Namespace>::all(broker.client.clone());
+    let (task, tenant) = tokio::try_join!(tasks.get_opt(&request.name), namespaces.get(&request.namespace))?;
+    let task = task.filter(|task| task.uid().as_ref() == Some(&uid)).ok_or(StepError::NotCurrent)?;
+    let run = broker.store.run(&tenant.uid().unwrap_or_default(), &uid);
+    match run.record(number).await {
+        Ok(None) => {}
+        Ok(Some(Record { result: Some(result), .. })) => return Ok(result),
+        // The broker stopped mid-call. Calling again could pay twice.
+        Ok(Some(Record { reserved, .. })) => {
+            let message = "The broker restarted during the call. It is charged at its worst case, and not repeated.";
+            return Ok(StepResult::Failed { problem: Reason::OutcomeUnknown.because(message), usage: reserved });
+        }
+        Err(error) => return Ok(Problem::from(error).into()),
+    }
+
+    let deadline = deadline_if_current(&task, number, Timestamp::now()).ok_or(StepError::NotCurrent)?;
+    let step = Step { number, task, tenant, run, deadline, cancel };
+    let done = if number == GATHER_STEP { gather::run(&broker, &step).await } else { infer::run(&broker, &step).await };
+    let result = match done {
+        Ok(result @ StepResult::NotYet { .. }) => return Ok(result),
+        Ok(result) => result,
+        Err(StepError::Final(problem)) => problem.into(),
+        Err(error) => return Err(error),
+    };
+    // An answer that has been paid for is handed over even if it cannot be kept.
+    if let Err(error) = step.run.finish(number, &result).await {
+        tracing::error!(%error, "cannot store a step's result");
+    }
+    Ok(result)
+}
+
+fn deadline_if_current(task: &AiTask, number: usize, now: Timestamp) -> Option<Timestamp> {
+    let status = task.status.as_ref()?;
+    let is_written = match number {
+        GATHER_STEP => status.context.is_none(),
+        _ => task.open_attempt().is_some_and(|(open, attempt)| open == number && attempt.outcome == Reason::Running),
+    };
+    status.deadline.filter(|deadline| is_written && now < *deadline && !task.is_finished())
+}
