@@ -1,0 +1,96 @@
+//! The operator's client of the broker. It trusts only the certificate that the broker has published.
+
+use std::{collections::BTreeMap, path::PathBuf, time::Duration};
+
+use forgeyard_domain::{
+    step::{StepRequest, StepResult, TRUST_CERTIFICATE, TRUST_TOKEN_KEY},
+    text::error_chain,
+};
+use parking_lot::RwLock;
+use reqwest::{Certificate, Client, Method, RequestBuilder, StatusCode};
+
+#[derive(Debug, thiserror::Error)]
+pub(crate) enum BrokerError {
+    #[error("it has not started yet")]
+    NotPublished,
+    #[error("the operator cannot read its own token: {0}")]
+    Token(#[from] std::io::Error),
+    #[error("{}", error_chain(.0))]
+    Http(#[from] reqwest::Error),
+    #[error("it answered {0}: {1}")]
+    Status(StatusCode, String),
+    #[error("the task has moved on")]
+    NotCurrent,
+}
+
+struct Trusted {
+    http: Client,
+    token_key: String,
+}
+
+pub(crate) struct Broker {
+    url: String,
+    token_file: PathBuf,
+    trusted: RwLock<Option<Trusted>>,
+}
+
+impl Broker {
+    pub(crate) fn new(url: String, token_file: PathBuf) -> Self {
+        Self { url, token_file, trusted: RwLock::default() }
+    }
+
+    /// Keeps what it had if the ConfigMap has been emptied, as a forced upgrade does for a moment.
+    pub(crate) fn trust(&self, published: &BTreeMap<String, String>) {
+        let (Some(pem), Some(token_key)) = (published.get(TRUST_CERTIFICATE), published.get(TRUST_TOKEN_KEY)) else {
+            return;
+        };
+        let http = Certificate::from_pem(pem.as_bytes()).and_then(|certificate| {
+            Client::builder()
+                .tls_certs_only([certificate])
+                .https_only(true)
+                .no_proxy()
+                .connect_timeout(Duration::from_secs(5))
+                .build()
+        });
+        match http {
+            Ok(http) => *self.trusted.write() = Some(Trusted { http, token_key: token_key.clone() }),
+            Err(error) => tracing::error!(%error, "cannot use the broker's certificate"),
+        }
+    }
+
+    /// The public key with which inference pods check the broker's tokens.
+    pub(crate) fn token_key(&self) -> Option<String> {
+        self.trusted.read().as_ref().map(|trusted| trusted.token_key.clone())
+    }
+
+    /// Safe to repeat: the broker runs a step once, and gives its stored result after that.
+    pub(crate) async fn run(&self, uid: &str, step: usize, task: &StepRequest) -> Result<StepResult, BrokerError> {
+        let response =
+            self.request(Method::PUT, uid, step).await?.json(task).send().await.map_err(reqwest::Error::without_url)?;
+        match response.status() {
+            StatusCode::OK => Ok(response.json().await?),
+            StatusCode::CONFLICT => Err(BrokerError::NotCurrent),
+            status => Err(BrokerError::Status(status, response.text().await?)),
+        }
+    }
+
+    pub(crate) async fn cancel(&self, uid: &str, step: usize) -> Result<(), BrokerError> {
+        self.request(Method::DELETE, uid, step)
+            .await?
+            .timeout(Duration::from_secs(10))
+            .send()
+            .await?
+            .error_for_status()?;
+        Ok(())
+    }
+
+    async fn request(&self, method: Method, uid: &str, step: usize) -> Result<RequestBuilder, BrokerError> {
+        let http = self.trusted.read().as_ref().ok_or(BrokerError::NotPublished)?.http.clone();
+        let token = tokio::fs::read_to_string(&self.token_file).await?;
+        let request = http.request(method, format!("{}/runs/{uid}/steps/{step}", self.url)).bearer_auth(token.trim());
+        Ok(match forgeyard_service::trace_header() {
+            Some(trace) => request.header(forgeyard_service::TRACE_HEADER, trace),
+            None => request,
+        })
+    }
+}

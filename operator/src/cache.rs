@@ -1,0 +1,278 @@
+//! What the operator knows of the cluster, and which change wakes which reconciler.
+
+use std::{
+    collections::HashMap,
+    fmt::Debug,
+    sync::Arc,
+    time::{Duration, Instant},
+};
+
+use forgeyard_crds::{AiProvider, AiTask, ModelRoute};
+use forgeyard_domain::{pod::PROVIDER_LABEL, step::TRUST_CONFIG_MAP};
+use futures::{
+    StreamExt,
+    channel::mpsc::{UnboundedReceiver, UnboundedSender, unbounded},
+};
+use k8s_openapi::api::core::v1::{ConfigMap, Namespace, Pod};
+use kube::{Api, Client, Resource, ResourceExt, core::DeserializeGuard};
+use kube_runtime::{
+    WatchStreamExt,
+    reflector::{
+        ObjectRef, Store,
+        store::{Writer, WriterDropped},
+    },
+    watcher::{self, Event},
+};
+use parking_lot::Mutex;
+use serde::de::DeserializeOwned;
+use tokio::task::JoinSet;
+
+use crate::{broker::Broker, calls::Calls, pod};
+
+const REMEMBER_DELETED_PODS: Duration = Duration::from_secs(120);
+
+/// The bounds that every watched kind meets.
+pub(crate) trait Kind:
+    Resource<DynamicType = ()> + Clone + DeserializeOwned + Debug + Send + Sync + 'static
+{
+}
+impl<K: Resource<DynamicType = ()> + Clone + DeserializeOwned + Debug + Send + Sync + 'static> Kind for K {}
+
+#[derive(Clone)]
+pub(crate) struct Waker<K: Kind>(UnboundedSender<ObjectRef<K>>);
+
+impl<K: Kind> Waker<K> {
+    pub(crate) fn wake(&self, object: ObjectRef<K>) {
+        // Fails only while the operator stops.
+        let _ = self.0.unbounded_send(object);
+    }
+
+    fn wake_where(&self, store: &Store<K>, wanted: impl Fn(&K) -> bool) {
+        store.state().iter().filter(|object| wanted(object)).for_each(|object| self.wake(ObjectRef::from_obj(object)));
+    }
+}
+
+pub(crate) struct Wakers {
+    pub(crate) tasks: Waker<AiTask>,
+    providers: Waker<AiProvider>,
+    routes: Waker<ModelRoute>,
+}
+
+pub(crate) struct Queues {
+    pub(crate) tasks: UnboundedReceiver<ObjectRef<AiTask>>,
+    pub(crate) providers: UnboundedReceiver<ObjectRef<AiProvider>>,
+    pub(crate) routes: UnboundedReceiver<ObjectRef<ModelRoute>>,
+}
+
+pub(crate) fn queues() -> (Wakers, Queues) {
+    let (tasks, providers, routes) = (unbounded(), unbounded(), unbounded());
+    (
+        Wakers { tasks: Waker(tasks.0), providers: Waker(providers.0), routes: Waker(routes.0) },
+        Queues { tasks: tasks.1, providers: providers.1, routes: routes.1 },
+    )
+}
+
+/// Who is told of changes.
+pub(crate) struct Sinks {
+    pub(crate) wake: Wakers,
+    pub(crate) broker: Arc<Broker>,
+    pub(crate) calls: Arc<Calls>,
+}
+
+#[derive(Clone)]
+pub(crate) struct Cache {
+    /// Unfinished tasks only, so that history costs no memory.
+    pub(crate) tasks: Store<AiTask>,
+    pub(crate) providers: Store<AiProvider>,
+    pub(crate) routes: Store<ModelRoute>,
+    pub(crate) namespaces: Store<Namespace>,
+    pub(crate) pods: Store<Pod>,
+    trust: Store<ConfigMap>,
+    /// By claim. A preempted pod is gone within seconds, and only its last state says why.
+    deleted_pods: Arc<Mutex<HashMap<String, Deleted>>>,
+}
+
+type Deleted = (Arc<Pod>, Instant);
+
+enum Change<'a, K> {
+    Applied(&'a K),
+    Removed(&'a K),
+    /// Anything may have changed.
+    Relisted,
+}
+
+impl Cache {
+    pub(crate) fn start(client: &Client, namespace: &str, models_namespace: &str, sinks: Sinks) -> (Self, JoinSet<()>) {
+        let (tasks, providers, routes) = (Writer::default(), Writer::default(), Writer::default());
+        let (namespaces, pods, trust) = (Writer::default(), Writer::default(), Writer::default());
+        let cache = Self {
+            tasks: tasks.as_reader(),
+            providers: providers.as_reader(),
+            routes: routes.as_reader(),
+            namespaces: namespaces.as_reader(),
+            pods: pods.as_reader(),
+            trust: trust.as_reader(),
+            deleted_pods: Arc::default(),
+        };
+        let watch = Watch { cache: cache.clone(), sinks: Arc::new(sinks) };
+        let all = watcher::Config::default;
+        let mut watches = JoinSet::new();
+        watches.spawn(watch.clone().run(
+            Api::all(client.clone()),
+            all(),
+            tasks,
+            |task| !task.is_finished(),
+            Watch::task,
+        ));
+        watches.spawn(watch.clone().run(Api::all(client.clone()), all(), providers, |_| true, Watch::provider));
+        watches.spawn(watch.clone().run(Api::all(client.clone()), all(), routes, |_| true, Watch::route));
+        watches.spawn(watch.clone().run(Api::all(client.clone()), all(), namespaces, |_| true, |_, _| {}));
+        let (api, ours) = (Api::namespaced(client.clone(), models_namespace), all().labels(PROVIDER_LABEL));
+        watches.spawn(watch.clone().run(api, ours, pods, |_| true, Watch::pod));
+        let (api, named) =
+            (Api::namespaced(client.clone(), namespace), all().fields(&format!("metadata.name={TRUST_CONFIG_MAP}")));
+        watches.spawn(watch.run(api, named, trust, |_| true, Watch::trust));
+        (cache, watches)
+    }
+
+    /// Deciding on half a picture would free pods that are in use, and refuse tasks that have a route.
+    pub(crate) async fn ready(&self) -> Result<(), WriterDropped> {
+        self.tasks.wait_until_ready().await?;
+        self.providers.wait_until_ready().await?;
+        self.routes.wait_until_ready().await?;
+        self.namespaces.wait_until_ready().await?;
+        self.pods.wait_until_ready().await?;
+        self.trust.wait_until_ready().await
+    }
+
+    /// The pod that is, or until just now was, held by a claim. While a claim moves, the pod that serves wins.
+    pub(crate) fn pod_for(&self, claim: &str) -> Option<Arc<Pod>> {
+        let held = self.pods.state().into_iter().filter(|pod| pod::claim_of(pod) == Some(claim));
+        let live = held.max_by_key(|pod| pod::is_serving(pod));
+        live.or_else(|| self.deleted_pods.lock().get(claim).map(|(pod, _)| pod.clone()))
+    }
+}
+
+#[derive(Clone)]
+struct Watch {
+    cache: Cache,
+    sinks: Arc<Sinks>,
+}
+
+impl Watch {
+    async fn run<K: Kind>(
+        self,
+        api: Api<DeserializeGuard<K>>,
+        config: watcher::Config,
+        mut store: Writer<K>,
+        keep: fn(&K) -> bool,
+        tell: fn(&Self, Change<K>),
+    ) {
+        // One object that this version cannot read must not stop the watch of all the others.
+        let read = |guard: DeserializeGuard<K>| {
+            let object = guard.0.inspect_err(|invalid| {
+                let (namespace, name) = (&invalid.metadata.namespace, &invalid.metadata.name);
+                tracing::error!(kind = %K::kind(&()), namespace, name, "ignoring an object that cannot be read");
+            });
+            object.ok().map(|mut object| {
+                object.meta_mut().managed_fields = None;
+                object
+            })
+        };
+        let mut events = watcher::watcher(api, config).default_backoff().boxed();
+        while let Some(event) = events.next().await {
+            let event = match event {
+                Ok(Event::Init) => Some(Event::Init),
+                Ok(Event::InitApply(object)) => read(object).filter(keep).map(Event::InitApply),
+                Ok(Event::InitDone) => Some(Event::InitDone),
+                Ok(Event::Apply(object)) => {
+                    read(object).map(|object| if keep(&object) { Event::Apply(object) } else { Event::Delete(object) })
+                }
+                Ok(Event::Delete(object)) => read(object).map(Event::Delete),
+                Err(error) => {
+                    tracing::warn!(kind = %K::kind(&()), %error, "cannot watch");
+                    None
+                }
+            };
+            let Some(event) = event else { continue };
+            store.apply_watcher_event(&event);
+            match &event {
+                Event::Apply(object) => tell(&self, Change::Applied(object)),
+                Event::Delete(object) => tell(&self, Change::Removed(object)),
+                Event::InitDone => tell(&self, Change::Relisted),
+                Event::Init | Event::InitApply(_) => {}
+            }
+        }
+    }
+
+    fn task(&self, change: Change<AiTask>) {
+        let Sinks { wake, calls, .. } = &*self.sinks;
+        let task = match change {
+            Change::Applied(task) => {
+                wake.tasks.wake(ObjectRef::from_obj(task));
+                task
+            }
+            Change::Removed(task) => {
+                calls.forget(&task.uid().unwrap_or_default());
+                task
+            }
+            Change::Relisted => {
+                calls.keep_only(&self.cache.tasks.state().iter().filter_map(|task| task.uid()).collect());
+                return self.wake_everything();
+            }
+        };
+        for attempt in task.status.iter().flat_map(|status| &status.attempts) {
+            wake.providers.wake(ObjectRef::new(&attempt.provider));
+        }
+    }
+
+    fn provider(&self, change: Change<AiProvider>) {
+        let (Change::Applied(provider) | Change::Removed(provider)) = change else { return self.wake_everything() };
+        let (wake, name) = (&self.sinks.wake, provider.name_any());
+        wake.providers.wake(ObjectRef::from_obj(provider));
+        wake.routes.wake_where(&self.cache.routes, |route| {
+            route.spec.candidates.iter().any(|candidate| candidate.provider == name)
+        });
+        wake.tasks.wake_where(&self.cache.tasks, |task| {
+            task.open_attempt().is_some_and(|(_, attempt)| attempt.provider == name)
+        });
+    }
+
+    fn route(&self, change: Change<ModelRoute>) {
+        match change {
+            Change::Applied(route) => self.sinks.wake.routes.wake(ObjectRef::from_obj(route)),
+            Change::Removed(_) => {}
+            Change::Relisted => self.wake_everything(),
+        }
+    }
+
+    fn pod(&self, change: Change<Pod>) {
+        let (Change::Applied(pod) | Change::Removed(pod)) = change else { return self.wake_everything() };
+        if let Some(claim) = pod::claim_of(pod) {
+            if matches!(change, Change::Removed(_)) {
+                let mut deleted = self.cache.deleted_pods.lock();
+                deleted.retain(|_, (_, at)| at.elapsed() < REMEMBER_DELETED_PODS);
+                deleted.insert(claim.to_owned(), (Arc::new(pod.clone()), Instant::now()));
+            }
+            self.sinks.wake.tasks.wake_where(&self.cache.tasks, |task| {
+                task.metadata.uid.as_ref().is_some_and(|uid| claim.starts_with(uid))
+            });
+        }
+        // One provider's idle pod may have to yield to another's.
+        self.sinks.wake.providers.wake_where(&self.cache.providers, |_| true);
+    }
+
+    fn trust(&self, _: Change<ConfigMap>) {
+        if let Some(published) = self.cache.trust.state().first().and_then(|trust| trust.data.as_ref()) {
+            self.sinks.broker.trust(published);
+            self.sinks.wake.providers.wake_where(&self.cache.providers, |_| true);
+        }
+    }
+
+    fn wake_everything(&self) {
+        let wake = &self.sinks.wake;
+        wake.tasks.wake_where(&self.cache.tasks, |_| true);
+        wake.providers.wake_where(&self.cache.providers, |_| true);
+        wake.routes.wake_where(&self.cache.routes, |_| true);
+    }
+}

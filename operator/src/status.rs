@@ -1,0 +1,75 @@
+//! Writing status and Events.
+
+use forgeyard_crds::conditions::{self, Condition, READY};
+use forgeyard_domain::reason::Reason;
+use kube::{
+    Api, ResourceExt,
+    api::{Patch, PatchParams},
+};
+use kube_runtime::events::{Event, EventType, Recorder};
+use serde::Serialize;
+use serde_json::{Map, Value, json};
+
+use crate::cache::Kind;
+
+/// Writes what differs, if anything does, and says whether it did. It fails if `object` is not the latest version.
+pub(crate) async fn write<K: Kind, S: Serialize>(
+    api: &Api<K>,
+    object: &K,
+    old: Option<&S>,
+    new: &S,
+) -> kube::Result<bool> {
+    let changes = changes(&json!(old), &json!(new));
+    if changes.is_empty() {
+        return Ok(false);
+    }
+    let patch = json!({"metadata": {"resourceVersion": object.resource_version()}, "status": changes});
+    let params = PatchParams { field_manager: Some(crate::NAME.to_owned()), ..PatchParams::default() };
+    api.patch_status(&object.name_any(), &params, &Patch::Merge(patch)).await?;
+    Ok(true)
+}
+
+/// A field that has not changed is never sent, so a stored one is never written again by another version's types.
+fn changes(old: &Value, new: &Value) -> Map<String, Value> {
+    let keys = [old, new].into_iter().filter_map(Value::as_object).flat_map(Map::keys);
+    keys.filter(|key| old[key] != new[key]).map(|key| (key.clone(), new[key].clone())).collect()
+}
+
+/// Logs a transition and makes an Event of it. Anyone may read Events, so `note` holds no log or model text.
+pub(crate) fn announce<K: Kind>(events: &Recorder, object: &K, reason: Reason, note: String) {
+    tracing::info!(kind = %K::kind(&()), namespace = object.namespace(), name = object.name_any(), %reason, "{note}");
+    let is_normal = matches!(reason, Reason::Succeeded | Reason::Starting | Reason::Ready);
+    let event = Event {
+        type_: if is_normal { EventType::Normal } else { EventType::Warning },
+        reason: reason.to_string(),
+        note: Some(note),
+        action: "Reconcile".to_owned(),
+        secondary: None,
+    };
+    let (events, reference) = (events.clone(), object.object_ref(&()));
+    tokio::spawn(async move {
+        if let Err(error) = events.publish(&event, &reference).await {
+            tracing::warn!(%error, "cannot record an Event");
+        }
+    });
+}
+
+/// For a kind that stays: an Event when the reason of its Ready condition changes.
+pub(crate) fn announce_readiness<K: Kind>(events: &Recorder, object: &K, before: &[Condition], after: &[Condition]) {
+    let was = conditions::find(before, READY).map(|ready| ready.reason);
+    if let Some(ready) = conditions::find(after, READY).filter(|ready| Some(ready.reason) != was) {
+        announce(events, object, ready.reason, ready.message.clone());
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_what_differs_is_sent_and_what_has_gone_is_removed() {
+        let changed = changes(&json!({"a": 1, "b": [1], "c": 1}), &json!({"a": 1, "b": [2], "d": 1}));
+        assert_eq!(Value::from(changed), json!({"b": [2], "c": null, "d": 1}));
+        assert_eq!(Value::from(changes(&Value::Null, &json!({"a": 1}))), json!({"a": 1}));
+    }
+}

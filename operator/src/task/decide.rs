@@ -1,0 +1,355 @@
+//! The life of a task, as a pure function: admit, gather, route, then try each candidate in turn.
+
+use std::sync::Arc;
+
+use forgeyard_crds::{
+    AiProvider, AiTask, AiTaskStatus, Attempt, Candidate, Labels, Lifecycle, LifecycleState, Managed, ModelRoute,
+    Phase,
+    conditions::{Conditions, Truth, whole_seconds},
+};
+use forgeyard_domain::{
+    budget::Usage,
+    reason::{MAX_MESSAGE_BYTES, Problem, Reason},
+    recommendation::{GeneratedBy, Recommendation},
+    step::{GATHER_STEP, StepResult},
+    text::clip,
+};
+use jiff::{SignedDuration, Timestamp};
+use k8s_openapi::api::core::v1::Pod;
+use kube::ResourceExt;
+
+use super::routing;
+use crate::{
+    calls::Heard,
+    pod::{self, PodState},
+    provider,
+};
+
+/// The broker ends a call at the deadline itself. This leaves it time to say what the call cost.
+const BILL_GRACE: SignedDuration = SignedDuration::from_secs(2);
+/// A dead pod drops its call before the kubelet says why it died.
+const VERDICT_GRACE: SignedDuration = SignedDuration::from_secs(10);
+/// Stored times lose their fraction. Adding this keeps every wait at least as long as was asked.
+const ROUNDING: SignedDuration = SignedDuration::from_secs(1);
+
+pub(super) struct Observed<'a> {
+    pub(super) task: &'a AiTask,
+    pub(super) tenant: &'a Labels,
+    pub(super) install_namespace: &'a str,
+    pub(super) routes: &'a [Arc<ModelRoute>],
+    pub(super) providers: &'a [Arc<AiProvider>],
+    /// The pod that is held for the current step.
+    pub(super) pod: Option<Arc<Pod>>,
+    /// What the broker last said about the current step.
+    pub(super) heard: Option<Heard>,
+    pub(super) fresh_id: String,
+}
+
+#[derive(Debug)]
+pub(super) struct Decision {
+    pub(super) status: AiTaskStatus,
+    /// The step that the broker is to run, once the status has been written.
+    pub(super) call: Option<usize>,
+    pub(super) wake: Option<Timestamp>,
+}
+
+/// Where a task stands after a pass.
+enum Standing {
+    Waiting { why: Problem, call: Option<usize>, wake: Option<Timestamp> },
+    Ended(Problem),
+}
+
+impl Standing {
+    fn calling(step: usize, why: Problem) -> Self {
+        Self::Waiting { why, call: Some(step), wake: None }
+    }
+}
+
+pub(super) fn decide(observed: &Observed, now: Timestamp) -> Decision {
+    let task = observed.task;
+    let mut status = task.status.clone().unwrap_or_default();
+    if task.is_finished() {
+        return Decision { status, call: None, wake: None };
+    }
+    status.id.get_or_insert_with(|| observed.fresh_id.clone());
+    let deadline = *status.deadline.get_or_insert(whole_seconds(now) + ROUNDING + task.max_duration());
+    let is_calling = task.open_attempt().is_some_and(|(_, attempt)| attempt.outcome == Reason::Running);
+    let give_up_at = if is_calling { deadline + BILL_GRACE } else { deadline };
+
+    let mut pass = Pass { observed, status, now, deadline };
+    let standing = if now >= give_up_at { pass.out_of_time() } else { pass.advance() };
+    let mut status = pass.status;
+    let (why, succeeded, call, wake) = match standing {
+        Standing::Waiting { why, call, wake } => {
+            (why, Truth::Unknown, call, Some(wake.map_or(give_up_at, |wake| wake.min(give_up_at))))
+        }
+        Standing::Ended(why) if why.reason == Reason::Succeeded => (why, Truth::True, None, None),
+        Standing::Ended(why) => (why, Truth::False, None, None),
+    };
+    status.phase = Some(match succeeded {
+        Truth::True => Phase::Succeeded,
+        Truth::False if why.reason.is_refusal() => Phase::Refused,
+        Truth::False => Phase::Failed,
+        Truth::Unknown if status.attempts.last().is_some_and(|attempt| attempt.outcome != Reason::Queued) => {
+            Phase::Running
+        }
+        Truth::Unknown => Phase::Pending,
+    });
+    let generation = task.metadata.generation.unwrap_or_default();
+    status.observed_generation = generation;
+    status.conditions = Conditions { before: &status.conditions, generation, now, why: &why }.of_run(succeeded);
+    Decision { status, call, wake }
+}
+
+struct Pass<'a> {
+    observed: &'a Observed<'a>,
+    status: AiTaskStatus,
+    now: Timestamp,
+    deadline: Timestamp,
+}
+
+impl Pass<'_> {
+    fn advance(&mut self) -> Standing {
+        let standing = match self.observed.task.open_attempt() {
+            _ if self.status.context.is_none() => self.gather(),
+            Some((step, attempt)) if attempt.outcome == Reason::Running => self.follow_call(step, attempt),
+            Some((step, attempt)) => self.await_pod(step, attempt),
+            None => None,
+        };
+        standing.unwrap_or_else(|| self.try_next_candidate())
+    }
+
+    /// Like the other stages, gives `None` when it is over and the next candidate is due.
+    fn gather(&mut self) -> Option<Standing> {
+        let Observed { task, tenant, install_namespace, routes, providers, heard, .. } = self.observed;
+        let why = match heard.as_ref().map(|heard| &heard.result) {
+            Some(Ok(StepResult::Gathered(context))) => {
+                self.status.context = Some(context.clone());
+                let Some(route) = routing::choose(routes, task, tenant, install_namespace) else {
+                    return Some(Standing::Ended(Reason::NoRoute.because(format!(
+                        "No ModelRoute in this namespace or in {install_namespace} takes {} tasks from here. Create one.",
+                        task.spec.type_
+                    ))));
+                };
+                self.status.route = Some(format!("{}/{}", route.namespace().unwrap_or_default(), route.name_any()));
+                self.status.candidates = routing::candidates(route, providers);
+                return None;
+            }
+            Some(Ok(StepResult::Failed { problem, .. })) => return Some(Standing::Ended(problem.clone())),
+            Some(Ok(StepResult::NotYet { message })) => Reason::WaitingForSubject.because(message),
+            Some(Err(error)) => broker_unavailable(error),
+            Some(Ok(StepResult::Answered { .. })) | None => Reason::GatheringEvidence.because("Reading the evidence."),
+        };
+        Some(Standing::calling(GATHER_STEP, why))
+    }
+
+    fn try_next_candidate(&mut self) -> Standing {
+        while let Some(Candidate { provider: name, .. }) =
+            self.status.candidates.get(self.status.attempts.len()).cloned()
+        {
+            if self.now >= self.deadline {
+                return self.out_of_time();
+            }
+            let admitted = self.admitted(&name).map(|provider| provider.spec.managed.is_some());
+            self.status.attempts.push(Attempt {
+                provider: name.clone(),
+                pod: None,
+                outcome: Reason::Queued,
+                message: String::new(),
+                started_at: whole_seconds(self.now),
+                finished_at: None,
+            });
+            match admitted {
+                Ok(true) => return self.wait(no_pod_yet(&name), None),
+                Ok(false) => return self.call(&name),
+                Err(problem) => self.close(problem),
+            }
+        }
+        Standing::Ended(verdict(&self.status.attempts))
+    }
+
+    fn await_pod(&mut self, step: usize, attempt: &Attempt) -> Option<Standing> {
+        let name = &attempt.provider;
+        let provider = match self.admitted(name) {
+            Ok(provider) => provider.clone(),
+            Err(problem) => return self.fall_back(problem),
+        };
+        let Some(managed) = &provider.spec.managed else { return Some(self.call(name)) };
+        let patience = self.status.candidates.get(step - 1).map_or(SignedDuration::ZERO, Candidate::max_queue_wait);
+        let queue_ends = attempt.started_at + ROUNDING + patience;
+
+        let Some(pod) = &self.observed.pod else {
+            return match provider::rejection_since(&provider, attempt.started_at) {
+                _ if attempt.pod.is_some() => self.fall_back(pod_gone()),
+                Some(rejection) => self.fall_back(rejection),
+                None if self.now < queue_ends => Some(self.wait(no_pod_yet(name), Some(queue_ends))),
+                None => self.fall_back(Reason::QueueTimeout.because(format!(
+                    "No pod of {name} was free within {patience:#}. Raise its maxPods, or the route's maxQueueWait."
+                ))),
+            };
+        };
+        if let Some(open) = self.status.attempts.last_mut() {
+            open.pod = Some(pod.name_any());
+        }
+        match pod::state(pod, managed, self.now) {
+            PodState::Failed(problem) => self.fall_back(problem),
+            PodState::Unscheduled { why } if self.now >= queue_ends => {
+                self.fall_back(pod::unschedulable(why.as_deref()))
+            }
+            PodState::Unscheduled { why } => {
+                let message = format!("Waiting for a node for pod {}. {}", pod.name_any(), why.unwrap_or_default());
+                Some(self.wait(Reason::Queued.because(message.trim_end()), Some(queue_ends)))
+            }
+            PodState::Starting { doing, until } => {
+                Some(self.wait(Reason::Starting.because(format!("Pod {} is {doing}.", pod.name_any())), Some(until)))
+            }
+            PodState::Ready if pod::is_serving(pod) => Some(self.call(name)),
+            // The provider's reconciler is about to mark it.
+            PodState::Ready => Some(self.wait(attempt.outcome.because(&attempt.message), None)),
+        }
+    }
+
+    fn follow_call(&mut self, step: usize, attempt: &Attempt) -> Option<Standing> {
+        let managed = provider::find(self.observed.providers, &attempt.provider)
+            .ok()
+            .and_then(|provider| provider.spec.managed.as_ref());
+        let pod_failure = managed.filter(|_| attempt.pod.is_some()).and_then(|managed| self.pod_failure(managed));
+        let heard = self.observed.heard.as_ref();
+        match (heard.map(|heard| (&heard.result, heard.at)), pod_failure) {
+            (Some((Ok(StepResult::Answered { recommendation, usage, lines_shown }), _)), _) => {
+                Some(self.accept(recommendation, *usage, *lines_shown))
+            }
+            (Some((Ok(StepResult::Failed { problem, usage }), at)), pod_failure) => {
+                let pod_may_have_died =
+                    attempt.pod.is_some() && matches!(problem.reason, Reason::ProviderUnavailable | Reason::PodLost);
+                let verdict_by = (at + VERDICT_GRACE).min(self.deadline);
+                if pod_may_have_died && pod_failure.is_none() && self.now < verdict_by {
+                    return Some(Standing::Waiting {
+                        why: asking(&attempt.provider),
+                        call: Some(step),
+                        wake: Some(verdict_by),
+                    });
+                }
+                self.charge(*usage);
+                match problem.reason {
+                    Reason::DeadlineExceeded => Some(self.out_of_time()),
+                    // Every later candidate needs the same evidence.
+                    Reason::StoreFailed => {
+                        self.close(problem.clone());
+                        Some(Standing::Ended(problem.clone()))
+                    }
+                    _ => self.fall_back(pod_failure.filter(|_| pod_may_have_died).unwrap_or_else(|| problem.clone())),
+                }
+            }
+            (_, Some(failure)) => self.fall_back(failure),
+            (Some((Err(error), _)), None) => Some(Standing::calling(step, broker_unavailable(error))),
+            (_, None) => Some(Standing::calling(step, asking(&attempt.provider))),
+        }
+    }
+
+    fn pod_failure(&self, managed: &Managed) -> Option<Problem> {
+        match self.observed.pod.as_ref().map(|pod| pod::state(pod, managed, self.now)) {
+            None => Some(pod_gone()),
+            Some(PodState::Failed(problem)) => Some(problem),
+            Some(_) => None,
+        }
+    }
+
+    fn admitted(&self, name: &str) -> Result<&AiProvider, Problem> {
+        let classes = self.status.context.as_ref().map_or(&[][..], |context| &context.data_classes);
+        let provider = provider::find(self.observed.providers, name)?;
+        provider.admits(self.observed.tenant, classes).map(|()| provider)
+    }
+
+    fn accept(&mut self, recommendation: &Recommendation, usage: Usage, lines_shown: i64) -> Standing {
+        let provider = &recommendation.provenance.provider;
+        let why = Reason::Succeeded.because(match recommendation.generated_by {
+            GeneratedBy::Model => format!("The model of {provider} answered, and its citations were checked."),
+            GeneratedBy::Rules => format!("The provider {provider} answered from rules, with no model."),
+        });
+        self.charge(usage);
+        self.close(why.clone());
+        if let Some(context) = &mut self.status.context {
+            context.lines_shown = Some(lines_shown);
+        }
+        self.status.recommendation = Some(recommendation.clone());
+        self.status.lifecycle = Some(Lifecycle { state: LifecycleState::Generated });
+        Standing::Ended(why)
+    }
+
+    fn out_of_time(&mut self) -> Standing {
+        let task = self.observed.task;
+        let last = task.succeeded().map_or(String::new(), |condition| format!(" Last state: {}", condition.message));
+        let why = Reason::DeadlineExceeded
+            .because(format!("There was no answer within spec.budget.maxDuration ({:#}).{last}", task.max_duration()));
+        self.close(why.clone());
+        Standing::Ended(why)
+    }
+
+    fn charge(&mut self, usage: Usage) {
+        self.status.usage = Some(self.status.usage.unwrap_or_default() + usage);
+    }
+
+    fn call(&mut self, provider: &str) -> Standing {
+        let why = asking(provider);
+        self.note(why.clone(), None);
+        Standing::calling(self.status.attempts.len(), why)
+    }
+
+    fn wait(&mut self, why: Problem, wake: Option<Timestamp>) -> Standing {
+        self.note(why.clone(), None);
+        Standing::Waiting { why, call: None, wake }
+    }
+
+    fn fall_back(&mut self, problem: Problem) -> Option<Standing> {
+        self.close(problem);
+        None
+    }
+
+    fn close(&mut self, problem: Problem) {
+        self.note(problem, Some(whole_seconds(self.now)));
+    }
+
+    fn note(&mut self, Problem { reason, message }: Problem, finished_at: Option<Timestamp>) {
+        if let Some(open) = self.status.attempts.last_mut().filter(|attempt| attempt.finished_at.is_none()) {
+            (open.outcome, open.message, open.finished_at) = (reason, message, finished_at);
+        }
+    }
+}
+
+/// Why a task has no answer: the last thing that went wrong, or else the rule that refused it.
+fn verdict(attempts: &[Attempt]) -> Problem {
+    let reason = match attempts.iter().rfind(|attempt| !attempt.outcome.is_refusal()).or(attempts.last()) {
+        Some(last) if !last.outcome.is_refusal() || attempts.iter().all(|attempt| attempt.outcome == last.outcome) => {
+            last.outcome
+        }
+        _ => Reason::NoUsableProvider,
+    };
+    if let [only] = attempts {
+        return reason.because(&only.message);
+    }
+    let share = MAX_MESSAGE_BYTES / attempts.len().max(1) - 1;
+    let told = attempts
+        .iter()
+        .map(|attempt| clip(&format!("{} ({}): {}", attempt.provider, attempt.outcome, attempt.message), share));
+    reason.because(told.collect::<Vec<_>>().join("\n"))
+}
+
+fn asking(provider: &str) -> Problem {
+    Reason::Running.because(format!("Asking {provider}."))
+}
+
+fn no_pod_yet(provider: &str) -> Problem {
+    Reason::Queued.because(format!("Waiting for a pod of {provider}."))
+}
+
+fn pod_gone() -> Problem {
+    Reason::PodLost.because("The inference pod is gone.")
+}
+
+fn broker_unavailable(error: &str) -> Problem {
+    Reason::BrokerUnavailable.because(format!("The broker cannot be used, and is being tried again: {error}."))
+}
+
+#[cfg(test)]
+mod tests;

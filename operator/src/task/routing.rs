@@ -1,0 +1,92 @@
+//! Which route a task takes, and in which order it tries the route's candidates.
+
+use std::{cmp::Reverse, sync::Arc};
+
+use forgeyard_crds::{AiProvider, AiTask, Candidate, Labels, ModelRoute};
+use forgeyard_domain::routing::Locality;
+
+use crate::provider;
+
+pub(super) fn choose<'a>(
+    routes: &'a [Arc<ModelRoute>],
+    task: &AiTask,
+    tenant: &Labels,
+    install_namespace: &str,
+) -> Option<&'a ModelRoute> {
+    let is_own = |route: &ModelRoute| route.metadata.namespace == task.metadata.namespace;
+    let fits = |route: &&ModelRoute| {
+        (is_own(route) || route.metadata.namespace.as_deref() == Some(install_namespace))
+            && (route.spec.task_types.is_empty() || route.spec.task_types.contains(&task.spec.type_))
+            && route.spec.namespace_selector.as_ref().is_none_or(|selector| selector.matches(tenant))
+    };
+    routes
+        .iter()
+        .map(Arc::as_ref)
+        .filter(fits)
+        .min_by_key(|route| (!is_own(route), Reverse(route.spec.priority), &route.metadata.name))
+}
+
+pub(super) fn candidates(route: &ModelRoute, providers: &[Arc<AiProvider>]) -> Vec<Candidate> {
+    let mut candidates = route.spec.candidates.clone();
+    if route.spec.local_preferred {
+        let find = |candidate: &Candidate| provider::find(providers, &candidate.provider).ok();
+        // Rules always answers, so moving it forward would end the route there.
+        let (places, mut models): (Vec<_>, Vec<_>) = candidates
+            .iter()
+            .cloned()
+            .enumerate()
+            .filter(|(_, candidate)| find(candidate).is_some_and(|provider| provider.spec.rules.is_none()))
+            .unzip();
+        models.sort_by_key(|model| {
+            find(model).is_some_and(|provider| provider.destination().locality == Locality::External)
+        });
+        for (place, model) in places.into_iter().zip(models) {
+            candidates[place] = model;
+        }
+    }
+    candidates
+}
+
+#[cfg(test)]
+mod tests {
+    use kube::ResourceExt;
+    use serde_json::json;
+
+    use super::*;
+    use crate::fixtures::{endpoint, provider, route, task};
+
+    #[test]
+    fn the_tenants_own_route_wins_then_priority_then_name() {
+        let with = |namespace, name, priority| route(namespace, name, json!({"priority": priority, "candidates": []}));
+        let elsewhere =
+            json!({"priority": 99, "candidates": [], "namespaceSelector": {"matchLabels": {"team": "other"}}});
+        let mut routes = vec![
+            with("ci", "own", -5),
+            with("system", "b", 1),
+            with("system", "c", 1),
+            with("system", "a", 0),
+            with("neighbour", "theirs", 99),
+            route("system", "unselected", elsewhere),
+        ];
+        for expected in [Some("own"), Some("b"), Some("c"), Some("a"), None] {
+            assert_eq!(
+                choose(&routes, &task(), &Labels::new(), "system").map(ModelRoute::name_any).as_deref(),
+                expected
+            );
+            routes.remove(0);
+        }
+    }
+
+    #[test]
+    fn local_models_move_ahead_and_rules_stays_last() {
+        let providers =
+            [endpoint("far", "External"), endpoint("near", "InCluster"), provider("rules", json!({"rules": {}}))];
+        let order = |local_preferred| {
+            let listed = json!([{"provider": "far"}, {"provider": "near"}, {"provider": "rules"}]);
+            let route = route("ci", "r", json!({"localPreferred": local_preferred, "candidates": listed}));
+            candidates(&route, &providers).into_iter().map(|candidate| candidate.provider).collect::<Vec<_>>()
+        };
+        assert_eq!(order(true), ["near", "far", "rules"]);
+        assert_eq!(order(false), ["far", "near", "rules"]);
+    }
+}
