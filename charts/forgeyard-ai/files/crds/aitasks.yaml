@@ -1,0 +1,765 @@
+# Generated from the Rust types by `make crds`.
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  name: aitasks.ai.forgeyard.dev
+spec:
+  group: ai.forgeyard.dev
+  names:
+    categories:
+    - forgeyard
+    kind: AiTask
+    plural: aitasks
+    singular: aitask
+  scope: Namespaced
+  versions:
+  - additionalPrinterColumns:
+    - jsonPath: .spec.type
+      name: Type
+      priority: 1
+      type: string
+    - jsonPath: .status.phase
+      name: Phase
+      type: string
+    - jsonPath: .status.conditions[?(@.type=="Succeeded")].reason
+      name: Reason
+      type: string
+    - jsonPath: .status.recommendation.provenance.provider
+      name: Provider
+      type: string
+    - jsonPath: .status.recommendation.failures[0].cause
+      name: Cause
+      type: string
+    - jsonPath: .status.usage.cost
+      name: Cost
+      type: string
+    - jsonPath: .metadata.creationTimestamp
+      name: Age
+      type: date
+    - jsonPath: .status.recommendation.summary
+      name: Summary
+      priority: 1
+      type: string
+    name: v1alpha1
+    schema:
+      openAPIV3Schema:
+        description: AiTask asks for one explanation of a CI failure. The answer is written once to status.recommendation. Deleting a task cancels it.
+        properties:
+          spec:
+            description: 'What to explain, and within which limits. It cannot be changed: to try again, create another task.'
+            properties:
+              budget:
+                description: Hard limits on time, tokens and cost.
+                nullable: true
+                properties:
+                  maxCost:
+                    description: Cost over all attempts at the providers' prices, as a decimal string such as "0.10". The default is no limit.
+                    maxLength: 16
+                    nullable: true
+                    pattern: ^[0-9]{1,9}(\.[0-9]{1,6})?$
+                    type: string
+                  maxDuration:
+                    description: Time for the whole task, with waiting for the subject, queueing and a cold start. The default is 15m.
+                    maxLength: 20
+                    nullable: true
+                    type: string
+                    x-kubernetes-validations:
+                    - message: must be a duration from 1s to 168h in whole hours, minutes and seconds, such as 90s, 10m or 1h30m
+                      rule: self != '' && self.matches('^([0-9]{1,4}h)?([0-9]{1,5}m)?([0-9]{1,6}s)?$') && duration(self) >= duration('1s') && duration(self) <= duration('168h')
+                  maxTotalTokens:
+                    description: Prompt and generated tokens over all attempts. The default is 40000.
+                    format: int64
+                    maximum: 100000000.0
+                    minimum: 0.0
+                    nullable: true
+                    type: integer
+                type: object
+              evidence:
+                description: More evidence, beside what the subject has.
+                items:
+                  properties:
+                    configMap:
+                      description: An entry of a ConfigMap in the task's namespace, in data or binaryData.
+                      properties:
+                        key:
+                          description: The entry's key.
+                          maxLength: 240
+                          pattern: ^[-._a-zA-Z0-9]+$
+                          type: string
+                        name:
+                          description: The object's name.
+                          maxLength: 253
+                          pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                          type: string
+                      required:
+                      - key
+                      - name
+                      type: object
+                    format:
+                      description: How to read it. The default is Log.
+                      enum:
+                      - Log
+                      - null
+                      nullable: true
+                      type: string
+                    optional:
+                      description: If true, the task goes on without it when it cannot be read, and lists it in status.context.missing.
+                      type: boolean
+                  required:
+                  - configMap
+                  type: object
+                maxItems: 16
+                type: array
+              question:
+                description: Something that the model's summary should answer. The rules provider does not read it.
+                maxLength: 2000
+                nullable: true
+                type: string
+              subject:
+                description: What the task is about. Set exactly one of object and named.
+                properties:
+                  named:
+                    description: Something outside the cluster, known only through spec.evidence.
+                    nullable: true
+                    properties:
+                      kind:
+                        description: What sort of thing it is.
+                        enum:
+                        - Run
+                        - Job
+                        - Failure
+                        - ChangeProposal
+                        - Pipeline
+                        - Project
+                        - Component
+                        - Migration
+                        - Deployment
+                        - Infrastructure
+                        type: string
+                      name:
+                        description: What your team calls it.
+                        maxLength: 253
+                        minLength: 1
+                        type: string
+                    required:
+                    - kind
+                    - name
+                    type: object
+                  object:
+                    description: A Job or Pod in the task's namespace. If it is still running, the task waits for it to fail.
+                    nullable: true
+                    properties:
+                      apiGroup:
+                        description: The object's API group. The kind implies it.
+                        maxLength: 253
+                        nullable: true
+                        type: string
+                      kind:
+                        description: The object's kind.
+                        enum:
+                        - Job
+                        - Pod
+                        type: string
+                      name:
+                        description: The object's name.
+                        maxLength: 253
+                        pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                        type: string
+                      uid:
+                        description: If set, a later object of the same name does not count.
+                        maxLength: 36
+                        nullable: true
+                        type: string
+                    required:
+                    - kind
+                    - name
+                    type: object
+                    x-kubernetes-validations:
+                    - message: apiGroup must be batch for a Job and empty for a Pod
+                      rule: '!has(self.apiGroup) || self.apiGroup == (self.kind == ''Job'' ? ''batch'' : '''')'
+                type: object
+                x-kubernetes-validations:
+                - message: set exactly one of object and named
+                  rule: has(self.object) != has(self.named)
+              type:
+                description: What to do. FailureSummary says what failed, cites the lines that show it, and suggests a next step.
+                enum:
+                - FailureSummary
+                type: string
+            required:
+            - subject
+            - type
+            type: object
+            x-kubernetes-validations:
+            - message: 'spec is immutable: create a new AiTask to ask again'
+              rule: self == oldSelf
+            - message: 'a named subject has no logs of its own: list some under spec.evidence'
+              rule: has(self.subject.object) || (has(self.evidence) && size(self.evidence) > 0)
+          status:
+            default:
+              observedGeneration: -1
+            description: How the task is going, and its answer. Only the operator writes it.
+            nullable: true
+            properties:
+              attempts:
+                description: One entry for each candidate that was tried or passed over. It is written before the work starts.
+                items:
+                  properties:
+                    finishedAt:
+                      description: When it ended.
+                      format: date-time
+                      maxLength: 40
+                      nullable: true
+                      type: string
+                    message:
+                      description: What is happening, or what went wrong.
+                      maxLength: 1024
+                      type: string
+                    outcome:
+                      description: Queued, Starting or Running while it lasts; then Succeeded, or the reason why not.
+                      enum:
+                      - GatheringEvidence
+                      - WaitingForSubject
+                      - BrokerUnavailable
+                      - Queued
+                      - Starting
+                      - Running
+                      - Succeeded
+                      - Ready
+                      - TenantNotEnabled
+                      - SubjectNotFound
+                      - NothingFailed
+                      - EvidenceUnavailable
+                      - NoRoute
+                      - NoUsableProvider
+                      - DeadlineExceeded
+                      - StoreFailed
+                      - ProviderNotFound
+                      - Suspended
+                      - TenantNotAllowed
+                      - DataClassNotAllowed
+                      - EgressNotAllowed
+                      - BudgetExceeded
+                      - QueueTimeout
+                      - Unschedulable
+                      - PodRejected
+                      - ImagePullFailed
+                      - WeightsUnavailable
+                      - ChecksumMismatch
+                      - OutOfMemory
+                      - EngineCrashed
+                      - StartupTimeout
+                      - Preempted
+                      - PodLifetimeExceeded
+                      - PodLost
+                      - CredentialsUnavailable
+                      - ProviderUnavailable
+                      - ProviderRejected
+                      - RateLimited
+                      - ContextTooSmall
+                      - ModelRefused
+                      - InvalidAnswer
+                      - OutcomeUnknown
+                      type: string
+                    pod:
+                      description: The inference pod in the models namespace, for a managed provider.
+                      maxLength: 253
+                      nullable: true
+                      type: string
+                    provider:
+                      description: The AiProvider.
+                      maxLength: 253
+                      type: string
+                    startedAt:
+                      description: When the attempt began.
+                      format: date-time
+                      maxLength: 40
+                      type: string
+                  required:
+                  - message
+                  - outcome
+                  - provider
+                  - startedAt
+                  type: object
+                maxItems: 8
+                type: array
+              candidates:
+                description: The route's candidates when it was chosen, in the order in which they are tried.
+                items:
+                  properties:
+                    maxQueueWait:
+                      description: How long to wait for a managed provider's pod to be free, or to get a node. The default is 2m.
+                      maxLength: 20
+                      nullable: true
+                      type: string
+                      x-kubernetes-validations:
+                      - message: must be a duration from 1s to 168h in whole hours, minutes and seconds, such as 90s, 10m or 1h30m
+                        rule: self != '' && self.matches('^([0-9]{1,4}h)?([0-9]{1,5}m)?([0-9]{1,6}s)?$') && duration(self) >= duration('1s') && duration(self) <= duration('168h')
+                    provider:
+                      description: The name of an AiProvider.
+                      maxLength: 253
+                      pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                      type: string
+                  required:
+                  - provider
+                  type: object
+                maxItems: 8
+                type: array
+              conditions:
+                description: Succeeded is Unknown while the task runs, then True or False for good. Ready, Reconciling and Stalled mirror it.
+                items:
+                  properties:
+                    lastTransitionTime:
+                      description: When the status last changed.
+                      format: date-time
+                      maxLength: 40
+                      type: string
+                    message:
+                      description: Why, and what to do about it, for people.
+                      maxLength: 1024
+                      type: string
+                    observedGeneration:
+                      description: The generation that this describes.
+                      format: int64
+                      type: integer
+                    reason:
+                      description: Why, as one word for programs.
+                      enum:
+                      - GatheringEvidence
+                      - WaitingForSubject
+                      - BrokerUnavailable
+                      - Queued
+                      - Starting
+                      - Running
+                      - Succeeded
+                      - Ready
+                      - TenantNotEnabled
+                      - SubjectNotFound
+                      - NothingFailed
+                      - EvidenceUnavailable
+                      - NoRoute
+                      - NoUsableProvider
+                      - DeadlineExceeded
+                      - StoreFailed
+                      - ProviderNotFound
+                      - Suspended
+                      - TenantNotAllowed
+                      - DataClassNotAllowed
+                      - EgressNotAllowed
+                      - BudgetExceeded
+                      - QueueTimeout
+                      - Unschedulable
+                      - PodRejected
+                      - ImagePullFailed
+                      - WeightsUnavailable
+                      - ChecksumMismatch
+                      - OutOfMemory
+                      - EngineCrashed
+                      - StartupTimeout
+                      - Preempted
+                      - PodLifetimeExceeded
+                      - PodLost
+                      - CredentialsUnavailable
+                      - ProviderUnavailable
+                      - ProviderRejected
+                      - RateLimited
+                      - ContextTooSmall
+                      - ModelRefused
+                      - InvalidAnswer
+                      - OutcomeUnknown
+                      type: string
+                    status:
+                      description: Whether it holds.
+                      enum:
+                      - 'True'
+                      - 'False'
+                      - Unknown
+                      type: string
+                    type:
+                      description: Which aspect this is about.
+                      maxLength: 64
+                      type: string
+                  required:
+                  - lastTransitionTime
+                  - message
+                  - observedGeneration
+                  - reason
+                  - status
+                  - type
+                  type: object
+                maxItems: 8
+                type: array
+                x-kubernetes-list-map-keys:
+                - type
+                x-kubernetes-list-type: map
+              context:
+                description: The evidence that was gathered.
+                nullable: true
+                properties:
+                  bundle:
+                    description: The address of the redacted evidence in the broker's store.
+                    maxLength: 71
+                    pattern: ^sha256:[0-9a-f]{64}$
+                    type: string
+                  dataClasses:
+                    description: The classes of the evidence. A provider must allow them all.
+                    items:
+                      enum:
+                      - Public
+                      - Internal
+                      - Confidential
+                      - Restricted
+                      - SourceCode
+                      - SecurityEvidence
+                      - PersonalData
+                      type: string
+                    maxItems: 8
+                    type: array
+                  linesShown:
+                    description: How many lines the provider that answered was shown.
+                    format: int64
+                    nullable: true
+                    type: integer
+                  linesTotal:
+                    description: How many lines were read.
+                    format: int64
+                    type: integer
+                  missing:
+                    description: Evidence that could not be read.
+                    items:
+                      properties:
+                        reason:
+                          description: Why it was not.
+                          maxLength: 1024
+                          type: string
+                        source:
+                          description: What was to be read.
+                          maxLength: 512
+                          type: string
+                      required:
+                      - reason
+                      - source
+                      type: object
+                    maxItems: 32
+                    type: array
+                  redactions:
+                    description: How many secrets were masked.
+                    format: int64
+                    type: integer
+                required:
+                - bundle
+                - dataClasses
+                - linesTotal
+                - redactions
+                type: object
+              deadline:
+                description: When the task fails if it has no answer.
+                format: date-time
+                maxLength: 40
+                nullable: true
+                type: string
+              id:
+                description: A ULID for this task.
+                maxLength: 26
+                nullable: true
+                type: string
+              lifecycle:
+                description: What has become of the recommendation.
+                nullable: true
+                properties:
+                  state:
+                    description: 'Generated: the recommendation exists, and nobody has acted on it through Forgeyard.'
+                    enum:
+                    - Generated
+                    type: string
+                required:
+                - state
+                type: object
+              observedGeneration:
+                default: -1
+                description: The generation that the operator last saw, or -1 before it has seen any.
+                format: int64
+                type: integer
+              phase:
+                description: For display. Programs should read the Succeeded condition.
+                enum:
+                - Pending
+                - Running
+                - Succeeded
+                - Failed
+                - Refused
+                - null
+                nullable: true
+                type: string
+              recommendation:
+                description: The answer. The API server refuses to change or remove it.
+                nullable: true
+                properties:
+                  category:
+                    description: What the advice is about.
+                    enum:
+                    - Informational
+                    - Debugging
+                    type: string
+                  confidence:
+                    description: How well the evidence supports the summary. Code caps what a model claims.
+                    enum:
+                    - Unknown
+                    - Low
+                    - Medium
+                    - High
+                    type: string
+                  evidence:
+                    description: The lines that the advice rests on, best first. Code copies them from the redacted evidence.
+                    items:
+                      description: A range of lines in one source.
+                      properties:
+                        excerpt:
+                          description: The lines, redacted, with long ones clipped.
+                          maxLength: 4096
+                          nullable: true
+                          type: string
+                        firstLine:
+                          description: Counted from 1, as in the original.
+                          format: int64
+                          type: integer
+                        lastLine:
+                          description: Inclusive.
+                          format: int64
+                          type: integer
+                        source:
+                          description: Where the lines are from, such as pod/NAME/CONTAINER for a log, or status/pod/NAME/CONTAINER for what Kubernetes reports.
+                          maxLength: 512
+                          type: string
+                      required:
+                      - firstLine
+                      - lastLine
+                      - source
+                      type: object
+                    maxItems: 16
+                    type: array
+                  failures:
+                    description: One entry per distinct failure.
+                    items:
+                      description: One distinct failure. All but the explanation and the next step come from code.
+                      properties:
+                        alsoIn:
+                          description: Other sources that show the same failure, such as a Job's retries.
+                          items:
+                            maxLength: 512
+                            type: string
+                          maxItems: 16
+                          type: array
+                        cause:
+                          description: The kind of cause that the evidence suggests.
+                          enum:
+                          - Code
+                          - Test
+                          - Lint
+                          - Dependency
+                          - Network
+                          - Permission
+                          - Resources
+                          - Timeout
+                          - Config
+                          - Unknown
+                          type: string
+                        evidence:
+                          description: Positions in the recommendation's evidence, counted from 0.
+                          items:
+                            format: int32
+                            type: integer
+                          maxItems: 16
+                          type: array
+                        exitCode:
+                          description: The step's exit code.
+                          format: int32
+                          nullable: true
+                          type: integer
+                        explanation:
+                          description: What happened.
+                          maxLength: 1024
+                          type: string
+                        file:
+                          description: The file that the log points at.
+                          maxLength: 512
+                          nullable: true
+                          type: string
+                        job:
+                          description: The Job or pod that failed.
+                          maxLength: 512
+                          nullable: true
+                          type: string
+                        line:
+                          description: The line in that file.
+                          format: int64
+                          nullable: true
+                          type: integer
+                        nextStep:
+                          description: What to try first. It is text, and nothing runs it.
+                          maxLength: 1024
+                          type: string
+                        signature:
+                          description: The same for repeats of this failure, whatever their times, ports and ids.
+                          maxLength: 71
+                          pattern: ^sha256:[0-9a-f]{64}$
+                          type: string
+                        step:
+                          description: The container that failed.
+                          maxLength: 512
+                          nullable: true
+                          type: string
+                        test:
+                          description: The failing test, where the log names one.
+                          maxLength: 512
+                          nullable: true
+                          type: string
+                      required:
+                      - cause
+                      - explanation
+                      - nextStep
+                      - signature
+                      type: object
+                    maxItems: 8
+                    type: array
+                  fingerprint:
+                    description: The same for recommendations that one model made from the same evidence and question.
+                    maxLength: 71
+                    pattern: ^sha256:[0-9a-f]{64}$
+                    type: string
+                  generatedBy:
+                    description: 'Model: a language model wrote the summary, explanations and next steps. Rules: code wrote everything.'
+                    enum:
+                    - Model
+                    - Rules
+                    type: string
+                  id:
+                    description: A ULID.
+                    maxLength: 26
+                    type: string
+                  provenance:
+                    description: What produced this record.
+                    properties:
+                      generatedAt:
+                        description: When the record was made.
+                        format: date-time
+                        maxLength: 40
+                        type: string
+                      model:
+                        description: The model that was asked for.
+                        maxLength: 512
+                        nullable: true
+                        type: string
+                      modelVersion:
+                        description: A digest of a managed model's weights, or the name that an endpoint reported.
+                        maxLength: 512
+                        nullable: true
+                        type: string
+                      promptTemplate:
+                        description: A digest of the instructions that the model was given.
+                        maxLength: 71
+                        nullable: true
+                        pattern: ^sha256:[0-9a-f]{64}$
+                        type: string
+                      provider:
+                        description: The AiProvider that answered.
+                        maxLength: 512
+                        type: string
+                      sampling:
+                        description: The sampling settings that were sent.
+                        nullable: true
+                        properties:
+                          seed:
+                            description: Seed for the sampler, where the server takes one.
+                            format: int32
+                            nullable: true
+                            type: integer
+                          temperature:
+                            description: From "0" to "2", as a decimal string.
+                            maxLength: 8
+                            nullable: true
+                            pattern: ^([01](\.[0-9]{1,4})?|2(\.0{1,4})?)$
+                            type: string
+                          topP:
+                            description: From "0" to "1", as a decimal string.
+                            maxLength: 8
+                            nullable: true
+                            pattern: ^(0(\.[0-9]{1,4})?|1(\.0{1,4})?)$
+                            type: string
+                        type: object
+                      schemaVersion:
+                        description: The version of the answer's schema.
+                        format: int32
+                        type: integer
+                    required:
+                    - generatedAt
+                    - provider
+                    - schemaVersion
+                    type: object
+                  summary:
+                    description: What went wrong, in a sentence or two.
+                    maxLength: 1024
+                    type: string
+                  unsupported:
+                    description: What the model said that the checks could not tie to evidence.
+                    items:
+                      maxLength: 1024
+                      type: string
+                    maxItems: 16
+                    type: array
+                required:
+                - category
+                - confidence
+                - fingerprint
+                - generatedBy
+                - id
+                - provenance
+                - summary
+                type: object
+                x-kubernetes-validations:
+                - message: status.recommendation is written once and cannot be changed
+                  rule: self == oldSelf
+              route:
+                description: The ModelRoute that was chosen, as namespace/name.
+                maxLength: 317
+                nullable: true
+                type: string
+              usage:
+                description: What all attempts consumed.
+                nullable: true
+                properties:
+                  cost:
+                    description: The total at the providers' prices.
+                    maxLength: 16
+                    pattern: ^[0-9]{1,9}(\.[0-9]{1,6})?$
+                    type: string
+                  gpuSeconds:
+                    description: Seconds of calls, times the GPUs that served them.
+                    format: int64
+                    type: integer
+                  inputTokens:
+                    description: Prompt tokens.
+                    format: int64
+                    type: integer
+                  outputTokens:
+                    description: Generated tokens.
+                    format: int64
+                    type: integer
+                required:
+                - cost
+                - gpuSeconds
+                - inputTokens
+                - outputTokens
+                type: object
+            type: object
+        required:
+        - spec
+        title: AiTask
+        type: object
+        x-kubernetes-validations:
+        - message: status.recommendation cannot be removed
+          rule: '!has(oldSelf.status) || !has(oldSelf.status.recommendation) || (has(self.status) && has(self.status.recommendation))'
+    served: true
+    storage: true
+    subresources:
+      status: {}

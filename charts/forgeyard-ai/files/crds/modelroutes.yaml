@@ -1,0 +1,233 @@
+# Generated from the Rust types by `make crds`.
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  name: modelroutes.ai.forgeyard.dev
+spec:
+  group: ai.forgeyard.dev
+  names:
+    categories:
+    - forgeyard
+    kind: ModelRoute
+    plural: modelroutes
+    singular: modelroute
+  scope: Namespaced
+  versions:
+  - additionalPrinterColumns:
+    - jsonPath: .status.conditions[?(@.type=="Ready")].status
+      name: Ready
+      type: string
+    - jsonPath: .spec.priority
+      name: Priority
+      type: integer
+    - jsonPath: .metadata.creationTimestamp
+      name: Age
+      type: date
+    - jsonPath: .status.conditions[?(@.type=="Ready")].message
+      name: Status
+      type: string
+    name: v1alpha1
+    schema:
+      openAPIV3Schema:
+        description: ModelRoute lists the providers that tasks try, in order. A task takes a route from its own namespace if one fits, and otherwise one from the install namespace.
+        properties:
+          spec:
+            description: Which tasks the route takes, and where it sends them.
+            properties:
+              candidates:
+                description: The providers to try. A task goes on to the next when one may not be used or fails.
+                items:
+                  properties:
+                    maxQueueWait:
+                      description: How long to wait for a managed provider's pod to be free, or to get a node. The default is 2m.
+                      maxLength: 20
+                      nullable: true
+                      type: string
+                      x-kubernetes-validations:
+                      - message: must be a duration from 1s to 168h in whole hours, minutes and seconds, such as 90s, 10m or 1h30m
+                        rule: self != '' && self.matches('^([0-9]{1,4}h)?([0-9]{1,5}m)?([0-9]{1,6}s)?$') && duration(self) >= duration('1s') && duration(self) <= duration('168h')
+                    provider:
+                      description: The name of an AiProvider.
+                      maxLength: 253
+                      pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                      type: string
+                  required:
+                  - provider
+                  type: object
+                maxItems: 8
+                minItems: 1
+                type: array
+                x-kubernetes-validations:
+                - message: a provider can be listed only once
+                  rule: self.all(a, self.exists_one(b, a.provider == b.provider))
+              localPreferred:
+                default: false
+                description: Moves managed models and InCluster and OnPremises endpoints ahead of External ones. A rules provider keeps its place.
+                type: boolean
+              namespaceSelector:
+                description: The tenants that the route applies to, by their namespace's labels. Unset means all.
+                nullable: true
+                properties:
+                  matchExpressions:
+                    description: Requirements that must all hold.
+                    items:
+                      properties:
+                        key:
+                          description: The label's key.
+                          maxLength: 317
+                          type: string
+                        operator:
+                          description: How the label relates to the values.
+                          enum:
+                          - In
+                          - NotIn
+                          - Exists
+                          - DoesNotExist
+                          type: string
+                        values:
+                          description: The values for In and NotIn.
+                          items:
+                            maxLength: 63
+                            type: string
+                          maxItems: 256
+                          type: array
+                      required:
+                      - key
+                      - operator
+                      type: object
+                      x-kubernetes-validations:
+                      - message: In and NotIn need values; Exists and DoesNotExist take none
+                        rule: (self.operator == 'In' || self.operator == 'NotIn') == (has(self.values) && size(self.values) > 0)
+                    maxItems: 16
+                    type: array
+                  matchLabels:
+                    additionalProperties:
+                      maxLength: 63
+                      type: string
+                    description: Labels that must all be present with these values.
+                    maxProperties: 32
+                    type: object
+                type: object
+              priority:
+                default: 0
+                description: Among routes of one namespace that fit, the highest priority wins, then the first by name.
+                format: int32
+                type: integer
+              taskTypes:
+                description: The task types that the route takes. Empty means all.
+                items:
+                  enum:
+                  - FailureSummary
+                  type: string
+                maxItems: 32
+                type: array
+            required:
+            - candidates
+            type: object
+          status:
+            default:
+              observedGeneration: -1
+            description: Whether the route leads anywhere. Only the operator writes it.
+            nullable: true
+            properties:
+              conditions:
+                description: Ready is True if some candidate can be used. Its message names those that cannot.
+                items:
+                  properties:
+                    lastTransitionTime:
+                      description: When the status last changed.
+                      format: date-time
+                      maxLength: 40
+                      type: string
+                    message:
+                      description: Why, and what to do about it, for people.
+                      maxLength: 1024
+                      type: string
+                    observedGeneration:
+                      description: The generation that this describes.
+                      format: int64
+                      type: integer
+                    reason:
+                      description: Why, as one word for programs.
+                      enum:
+                      - GatheringEvidence
+                      - WaitingForSubject
+                      - BrokerUnavailable
+                      - Queued
+                      - Starting
+                      - Running
+                      - Succeeded
+                      - Ready
+                      - TenantNotEnabled
+                      - SubjectNotFound
+                      - NothingFailed
+                      - EvidenceUnavailable
+                      - NoRoute
+                      - NoUsableProvider
+                      - DeadlineExceeded
+                      - StoreFailed
+                      - ProviderNotFound
+                      - Suspended
+                      - TenantNotAllowed
+                      - DataClassNotAllowed
+                      - EgressNotAllowed
+                      - BudgetExceeded
+                      - QueueTimeout
+                      - Unschedulable
+                      - PodRejected
+                      - ImagePullFailed
+                      - WeightsUnavailable
+                      - ChecksumMismatch
+                      - OutOfMemory
+                      - EngineCrashed
+                      - StartupTimeout
+                      - Preempted
+                      - PodLifetimeExceeded
+                      - PodLost
+                      - CredentialsUnavailable
+                      - ProviderUnavailable
+                      - ProviderRejected
+                      - RateLimited
+                      - ContextTooSmall
+                      - ModelRefused
+                      - InvalidAnswer
+                      - OutcomeUnknown
+                      type: string
+                    status:
+                      description: Whether it holds.
+                      enum:
+                      - 'True'
+                      - 'False'
+                      - Unknown
+                      type: string
+                    type:
+                      description: Which aspect this is about.
+                      maxLength: 64
+                      type: string
+                  required:
+                  - lastTransitionTime
+                  - message
+                  - observedGeneration
+                  - reason
+                  - status
+                  - type
+                  type: object
+                maxItems: 8
+                type: array
+                x-kubernetes-list-map-keys:
+                - type
+                x-kubernetes-list-type: map
+              observedGeneration:
+                default: -1
+                description: The generation that the operator last saw, or -1 before it has seen any.
+                format: int64
+                type: integer
+            type: object
+        required:
+        - spec
+        title: ModelRoute
+        type: object
+    served: true
+    storage: true
+    subresources:
+      status: {}

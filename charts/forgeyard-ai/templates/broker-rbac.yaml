@@ -1,0 +1,21 @@
+{{- /* No rights on tenant data: tenants.yaml lets it borrow each tenant's account. */}}
+{{- $account := "forgeyard-ai-broker" }}
+apiVersion: v1
+kind: ServiceAccount
+{{ include "forgeyard.metadata" (list $ $account .Release.Namespace) }}
+---
+{{ include "forgeyard.grant" (list $ $account "" $account .Release.Namespace) }}
+rules:
+  - {apiGroups: [ai.forgeyard.dev], resources: [aitasks], verbs: [get, list]}
+  - {apiGroups: [ai.forgeyard.dev], resources: [aiproviders], verbs: [get]}
+  - {apiGroups: [""], resources: [namespaces], verbs: [get]}
+  - {apiGroups: [authentication.k8s.io], resources: [tokenreviews], verbs: [create]}
+---
+{{ include "forgeyard.grant" (list $ $account .Release.Namespace $account .Release.Namespace) }}
+rules:
+  - {apiGroups: [""], resources: [secrets], verbs: [get]}
+  - {apiGroups: [""], resources: [configmaps], resourceNames: [forgeyard-ai-broker-trust], verbs: [patch]}
+---
+{{ include "forgeyard.grant" (list $ $account .Values.models.namespace $account .Release.Namespace) }}
+rules:
+  - {apiGroups: [""], resources: [pods], verbs: [get]}

@@ -1,0 +1,21 @@
+{{- /* No Secrets, no logs, and pods only in the models namespace. */}}
+{{- $account := "forgeyard-ai-operator" }}
+apiVersion: v1
+kind: ServiceAccount
+{{ include "forgeyard.metadata" (list $ $account .Release.Namespace) }}
+---
+{{ include "forgeyard.grant" (list $ $account "" $account .Release.Namespace) }}
+rules:
+  - {apiGroups: [ai.forgeyard.dev], resources: [aitasks, aiproviders, modelroutes], verbs: [list, watch]}
+  - {apiGroups: [ai.forgeyard.dev], resources: [aitasks/status, aiproviders/status, modelroutes/status], verbs: [patch]}
+  - {apiGroups: [""], resources: [namespaces], verbs: [list, watch]}
+  - {apiGroups: [events.k8s.io], resources: [events], verbs: [create, patch]}
+---
+{{ include "forgeyard.grant" (list $ $account .Release.Namespace $account .Release.Namespace) }}
+rules:
+  - {apiGroups: [""], resources: [configmaps], resourceNames: [forgeyard-ai-broker-trust], verbs: [list, watch]}
+  - {apiGroups: [coordination.k8s.io], resources: [leases], verbs: [get, create, patch, update]}
+---
+{{ include "forgeyard.grant" (list $ $account .Values.models.namespace $account .Release.Namespace) }}
+rules:
+  - {apiGroups: [""], resources: [pods], verbs: [list, watch, create, patch, delete]}

@@ -1,0 +1,54 @@
+//! Why a command gave no answer, and the exit status for each.
+
+use forgeyard_domain::{reason::Problem, text::error_chain};
+
+#[derive(Debug, thiserror::Error)]
+pub(crate) enum CliError {
+    #[error("{0}")]
+    Usage(String),
+    #[error("no cluster is configured: {0}")]
+    NoCluster(String),
+    #[error("cannot reach the cluster: {}", error_chain(.0))]
+    Unreachable(kube::Error),
+    #[error("Forgeyard AI is not installed in this cluster: it has no AiTask resource")]
+    NotInstalled,
+    #[error("the cluster refused: {0}")]
+    Refused(String),
+    #[error("AiTask {task} has no answer ({}). {}", .problem.reason, .problem.message)]
+    TaskFailed { task: String, problem: Problem },
+    #[error("AiTask {0} was deleted before it had an answer")]
+    TaskDeleted(String),
+    #[error("AiTask {0} is past its time and has not ended. Check that the operator is running")]
+    TaskStuck(String),
+    #[error("interrupted")]
+    Interrupted,
+    #[error("cannot write the result: {0}")]
+    Output(#[from] std::io::Error),
+}
+
+impl From<kube::Error> for CliError {
+    fn from(error: kube::Error) -> Self {
+        match error {
+            kube::Error::Api(status) if status.code == 422 => Self::Usage(status.message),
+            // A missing object is named in the details. A missing kind is not.
+            kube::Error::Api(status)
+                if status.code == 404 && status.details.as_ref().is_none_or(|details| details.name.is_empty()) =>
+            {
+                Self::NotInstalled
+            }
+            kube::Error::Api(status) if status.code == 404 => Self::Usage(status.message),
+            kube::Error::Api(status) => Self::Refused(status.message),
+            other => Self::Unreachable(other),
+        }
+    }
+}
+
+impl CliError {
+    pub(crate) fn exit_code(&self) -> u8 {
+        match self {
+            Self::Usage(_) | Self::NoCluster(_) => 2,
+            Self::Interrupted => 130,
+            _ => 1,
+        }
+    }
+}

@@ -1,0 +1,71 @@
+//! An answer for a terminal. Text from logs and models can never reach it as a control sequence.
+
+use anstyle::{AnsiColor, Style};
+use forgeyard_domain::{
+    recommendation::{Citation, GeneratedBy},
+    text::printable,
+};
+
+use super::{Answer, facts, headline, numbered};
+
+const WIDTH: usize = 100;
+const PLAIN: Style = Style::new();
+const BOLD: Style = Style::new().bold();
+const DIM: Style = Style::new().dimmed();
+const FAILURE: Style = AnsiColor::Red.on_default().bold();
+const CAUTION: Style = AnsiColor::Yellow.on_default();
+const SOURCE: Style = AnsiColor::Cyan.on_default();
+
+#[derive(Default)]
+struct Page(String);
+
+impl Page {
+    fn line(&mut self, style: Style, text: &str) {
+        self.0.push_str(&format!("{style}{}{style:#}\n", printable(text).replace('\n', " ")));
+    }
+
+    fn prose(&mut self, style: Style, lead: &str, text: &str) {
+        let hanging = " ".repeat(lead.chars().count());
+        let options = textwrap::Options::new(WIDTH).initial_indent(lead).subsequent_indent(&hanging).break_words(false);
+        if !text.is_empty() {
+            textwrap::wrap(&printable(text), options.word_splitter(textwrap::WordSplitter::NoHyphenation))
+                .iter()
+                .for_each(|line| self.line(style, line));
+        }
+    }
+
+    fn gap(&mut self) {
+        self.0.push('\n');
+    }
+
+    fn citation(&mut self, citation: &Citation) {
+        self.gap();
+        self.line(SOURCE, &format!("  {}", citation.source));
+        numbered(citation).for_each(|line| self.line(PLAIN, &format!("  {line}")));
+    }
+}
+
+pub(super) fn render(answer: &Answer) -> String {
+    let recommendation = &answer.recommendation;
+    let mut page = Page::default();
+    page.prose(BOLD, "", &recommendation.summary);
+    page.prose(if recommendation.generated_by == GeneratedBy::Model { CAUTION } else { DIM }, "", &answer.author());
+    for failure in &recommendation.failures {
+        page.gap();
+        page.prose(FAILURE, "✗ ", &headline(failure));
+        page.prose(DIM, "  ", &facts(failure));
+        page.prose(PLAIN, "  ", answer.explanation(failure).unwrap_or_default());
+        page.prose(PLAIN, "  Next: ", &failure.next_step);
+        answer.cited_by(failure).for_each(|citation| page.citation(citation));
+    }
+    let others = answer.other_citations();
+    if !others.is_empty() {
+        page.gap();
+        page.line(BOLD, "Also cited");
+        others.into_iter().for_each(|citation| page.citation(citation));
+    }
+    page.gap();
+    answer.caveats().iter().for_each(|caveat| page.prose(CAUTION, "! ", caveat));
+    page.prose(DIM, "", &answer.footer());
+    page.0
+}
