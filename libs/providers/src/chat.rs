@@ -22,11 +22,11 @@ pub(crate) fn url<A>(adapter: &Adapter<A>) -> String {
 
 pub(crate) fn request<A>(adapter: &Adapter<A>, prompt: &Prompt) -> Value {
     let mut schema = prompt.schema.clone();
+    if adapter.model.starts_with("ft:") {
+        drop_bounds(&mut schema);
+    }
     let limit = match adapter.api {
-        ModelApi::OpenAI => {
-            drop_bounds(&mut schema);
-            "max_completion_tokens"
-        }
+        ModelApi::OpenAI => "max_completion_tokens",
         ModelApi::LlamaCpp => "max_tokens",
     };
     let mut body = json!({
@@ -50,7 +50,7 @@ pub(crate) fn request<A>(adapter: &Adapter<A>, prompt: &Prompt) -> Value {
     body
 }
 
-/// Several servers refuse a schema with bounds. Ours are applied to the answer anyway.
+/// Bounds stop a small model from rambling, but OpenAI's fine-tuned models refuse them. The answer is cut to fit anyway.
 fn drop_bounds(schema: &mut Value) {
     if let Some(object) = schema.as_object_mut() {
         object.retain(|key, _| !matches!(key.as_str(), "minLength" | "maxLength" | "minItems" | "maxItems"));

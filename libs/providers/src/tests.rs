@@ -19,6 +19,23 @@ impl Authorize for Key {
     }
 }
 
+fn adapter(api: ModelApi, base_url: String) -> Adapter<Key> {
+    Adapter {
+        http: http_client().build().unwrap(),
+        api,
+        base_url,
+        model: "m".into(),
+        max_output_tokens: 99,
+        sampling: Sampling { temperature: Some("0.2".into()), ..Sampling::default() },
+        authorize: Key,
+    }
+}
+
+fn prompt() -> Prompt {
+    let schema = json!({"type": "object", "properties": {"a": {"type": "string", "maxLength": 9}}});
+    Prompt { instructions: "do", input: "data".into(), schema }
+}
+
 type Requests = Vec<(Uri, HeaderMap, Value)>;
 
 async fn call(api: ModelApi, base: &str, status: u16, body: impl ToString) -> (Result<Reply, Problem>, Requests) {
@@ -29,18 +46,9 @@ async fn call(api: ModelApi, base: &str, status: u16, body: impl ToString) -> (R
         (StatusCode::from_u16(status).unwrap(), [("location", "/elsewhere")], body)
     });
     let listener = tokio::net::TcpListener::bind("127.0.0.1:0").await.unwrap();
-    let adapter = Adapter {
-        http: http_client().build().unwrap(),
-        api,
-        base_url: format!("http://{}{base}", listener.local_addr().unwrap()),
-        model: "m".into(),
-        max_output_tokens: 99,
-        sampling: Sampling { temperature: Some("0.2".into()), ..Sampling::default() },
-        authorize: Key,
-    };
+    let adapter = adapter(api, format!("http://{}{base}", listener.local_addr().unwrap()));
     tokio::spawn(axum::serve(listener, server).into_future());
-    let schema = json!({"type": "object", "properties": {"a": {"type": "string", "maxLength": 9}}});
-    let result = adapter.complete(&Prompt { instructions: "do", input: "data".into(), schema }).await;
+    let result = adapter.complete(&prompt()).await;
     (result, requests.lock().unwrap().clone())
 }
 
@@ -53,7 +61,7 @@ fn completion(message: Value, finish_reason: &str) -> Value {
 }
 
 #[tokio::test]
-async fn openai_gets_a_strict_schema_without_bounds() {
+async fn openai_gets_a_strict_schema() {
     let (reply, requests) =
         call(ModelApi::OpenAI, "/v1beta/openai/", 200, completion(json!({"content": "{}"}), "stop")).await;
     let reply = reply.unwrap();
@@ -62,11 +70,18 @@ async fn openai_gets_a_strict_schema_without_bounds() {
     let (uri, headers, body) = &requests[0];
     assert_eq!(uri.path(), "/v1beta/openai/chat/completions");
     assert_eq!(headers["authorization"], format!("Bearer {KEY}"));
-    assert_eq!(body["response_format"]["json_schema"]["schema"]["properties"]["a"], json!({"type": "string"}));
+    assert_eq!(body["response_format"]["json_schema"]["schema"]["properties"]["a"]["maxLength"], 9);
     assert_eq!(
         [&body["max_completion_tokens"], &body["temperature"], &body["top_p"]],
         [&json!(99), &json!(0.2), &Value::Null]
     );
+}
+
+#[test]
+fn a_fine_tuned_model_gets_no_bounds() {
+    let adapter = Adapter { model: "ft:gpt-4.1-mini:acme::7p4".into(), ..adapter(ModelApi::OpenAI, String::new()) };
+    let body = chat::request(&adapter, &prompt());
+    assert_eq!(body["response_format"]["json_schema"]["schema"]["properties"]["a"], json!({"type": "string"}));
 }
 
 #[tokio::test]

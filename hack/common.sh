@@ -1,0 +1,60 @@
+# shellcheck shell=bash
+# Sourced by the scripts here. Everything that they download or build goes below $CACHE, outside the checkout.
+set -euo pipefail
+
+ROOT=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
+CACHE=${FORGEYARD_CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/forgeyard-ai}
+export CARGO_TARGET_DIR=${CARGO_TARGET_DIR:-$CACHE/target}
+export LOCAL_CLUSTER_TOOLS=$CACHE/tools/cluster
+export PATH=$CACHE/tools/client/bin:$CACHE/tools/kind/bin:$CACHE/tools/lint/bin:$PATH
+BIN=$CARGO_TARGET_DIR/debug
+MODEL=$CACHE/models/smollm2-135m-q8_0.gguf
+export BIN MODEL
+cd "$ROOT"
+
+say() { printf '\n== %s\n' "$*" >&2; }
+die() { echo "error: $*" >&2; exit 1; }
+
+need() { # PROGRAM HOW-TO-GET-IT
+  command -v "$1" >/dev/null || die "$1 is needed: $2"
+}
+
+# Installs one set of pinned programs. Each set has its own prefix, since Ollama crashes on llama.cpp's libraries.
+tools() {
+  local prefix=$CACHE/tools/$1 packages
+  case $1 in
+    client) packages=(kubernetes-client=1.34.3 kubernetes-helm=4.2.0) ;;
+    kind) packages=(kubernetes-kind=0.31.0) ;;
+    lint) packages=(shellcheck=0.11.0 actionlint=1.7.12) ;;
+    llama) packages=('llama.cpp=9222=cpu*') ;;
+    ollama) packages=('ollama=0.24.0=cpu*') ;;
+  esac
+  [[ $(cat "$prefix/.pins" 2>/dev/null) != "${packages[*]}" ]] || return 0
+  need micromamba "it installs pinned tools from conda-forge; see https://mamba.readthedocs.io"
+  echo "Installing ${packages[*]}" >&2
+  rm -rf "$prefix"
+  micromamba create -y -q -p "$prefix" -c conda-forge "${packages[@]}" >/dev/null
+  echo "${packages[*]}" >"$prefix/.pins"
+}
+
+build() {
+  need cargo "install Rust 1.95 or later from https://rustup.rs"
+  need cc "install a C compiler, such as Debian's build-essential"
+  cargo build --workspace --locked "$@"
+}
+
+await() { # WHAT COMMAND...
+  local what=$1 deadline=$((SECONDS + 120)); shift
+  until "$@" >/dev/null 2>&1; do
+    ((SECONDS < deadline)) || die "timed out waiting for $what"
+    sleep 0.25
+  done
+}
+
+free_port() {
+  local port
+  while port=$((10000 + RANDOM % 20000)); do
+    (: <"/dev/tcp/127.0.0.1/$port") 2>/dev/null || break
+  done
+  echo "$port"
+}

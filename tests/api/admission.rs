@@ -1,0 +1,115 @@
+//! What the API server itself accepts and refuses. No operator runs here.
+
+use forgeyard_domain::digest::Digest;
+use serde_json::{Value, json};
+
+use crate::support::*;
+
+/// Each case is a change to `base`, and part of the message that refuses it, or "" if it is accepted.
+fn check(kind: &str, base: &Value, cases: Value) {
+    for case in items(&cases) {
+        let name = case[2].as_str().unwrap_or("case");
+        let object = resource(kind, name, merged(base.clone(), case[0].clone()));
+        match (try_kubectl("create --dry-run=server -n default -f -", &object.to_string()), text(&case[1])) {
+            (Ok(_), "") => {}
+            (Err(error), expected) if !expected.is_empty() && error.contains(expected) => {}
+            (outcome, _) => panic!("{case}: {outcome:?}"),
+        }
+    }
+}
+
+#[test]
+#[ignore = "needs an API server"]
+fn tasks_are_validated() {
+    let job = |group| json!({"subject": {"named": null, "object": {"kind": "Job", "name": "j", "apiGroup": group}}});
+    let lasting = |time| json!({"budget": {"maxDuration": time}});
+    let cases = json!([
+        [{}, ""],
+        [job("batch"), ""],
+        [job("apps"), "apiGroup must be batch"],
+        [{"subject": {"object": {"kind": "Pod", "name": "p"}}}, "exactly one of object and named"],
+        [{"subject": {"named": null}}, "exactly one of object and named"],
+        [{"evidence": null}, "a named subject has no logs"],
+        [lasting("1h30m"), ""],
+        [lasting("0s"), "must be a duration"],
+        [lasting("10 minutes"), "must be a duration"],
+        [lasting("169h"), "must be a duration"],
+        [{"budget": {"maxCost": "0.10"}}, ""],
+        [{"budget": {"maxCost": "-1"}}, "maxCost"],
+        [{"budget": {"maxCost": 0.1}}, "must be of type string"],
+        [{"type": "Deploy"}, "supported values"],
+    ]);
+    check("AiTask", &task_spec(), cases);
+}
+
+#[test]
+#[ignore = "needs an API server"]
+fn providers_and_routes_are_validated() {
+    let selector = |operator, values: &[&str]| json!({"namespaceSelector": {"matchExpressions": [{"key": "a", "operator": operator, "values": values}]}});
+    let at = |url| json!({"managed": null, "endpoint": {"api": "OpenAI", "url": url}});
+    let cases = json!([
+        [{}, ""],
+        [{}, "no dots", "qwen3.5"],
+        [at("http://vllm:8000/v1"), "", "qwen3.5"],
+        [at("https://user:key@vllm/v1"), "should match"],
+        [{"rules": {}}, "exactly one of endpoint, managed and rules"],
+        [{"managed": null}, "exactly one of endpoint, managed and rules"],
+        [{"managed": null, "model": null, "rules": {}}, ""],
+        [{"model": null}, "needs spec.model"],
+        [{"maxOutputTokens": 16384}, "less than contextWindow"],
+        [{"managed": {"args": ["--host", "0.0.0.0"]}}, "--host and --port cannot be set"],
+        [{"managed": {"resources": {"limits": {"memory": "24GB"}}}}, "should match"],
+        [{"managed": {"weights": {"url": {"baseUrl": "http://w", "files": [{"name": "m", "sha256": Digest::of("").hex()}]}}}}, "only one schema"],
+        [{"managed": {"weights": {"huggingFace": {"files": [{"name": "../m", "sha256": Digest::of("").hex()}]}}}}, "should match"],
+        [selector("In", &["b"]), ""],
+        [selector("In", &[]), "In and NotIn need values"],
+        [selector("Exists", &["b"]), "In and NotIn need values"],
+    ]);
+    check("AiProvider", &manifest("examples/provider-gpu.yaml")["spec"], cases);
+    let twice = json!({"candidates": [{"provider": "a"}, {"provider": "a"}]});
+    check(
+        "ModelRoute",
+        &manifest("examples/route.yaml")["spec"],
+        json!([[{}, ""], [twice, "only once"], [{"candidates": []}, "at least 1"]]),
+    );
+}
+
+#[test]
+#[ignore = "needs an API server"]
+fn not_even_an_admin_can_edit_a_spec_or_a_written_recommendation() {
+    let tenant = Tenant::not_enabled();
+    tenant.start("t", json!({}));
+    let patch = |flag: &str, patch: Value| {
+        try_kubectl(
+            &format!("patch aitask/t -n {} {flag} --type merge --patch-file /dev/stdin", tenant.name),
+            &patch.to_string(),
+        )
+    };
+    let status = |status| patch("--subresource status", json!({"status": status}));
+    assert_eq!(tenant.get("aitask/t")["status"], json!({"observedGeneration": -1}));
+    assert!(patch("", json!({"spec": {"question": "Why?"}})).unwrap_err().contains("spec is immutable"));
+    patch("", json!({"metadata": {"labels": {"team": "pay"}}})).unwrap();
+
+    let provenance = json!({"provider": "rules", "schemaVersion": 1, "generatedAt": "2026-01-01T00:00:00Z"});
+    status(json!({"recommendation": {
+        "id": "1", "generatedBy": "Rules", "category": "Debugging", "summary": "s", "confidence": "Low",
+        "provenance": provenance, "fingerprint": Digest::of(""),
+    }}))
+    .unwrap();
+    assert!(status(json!({"recommendation": {"summary": "other"}})).unwrap_err().contains("written once"));
+    assert!(status(json!({"recommendation": null})).unwrap_err().contains("cannot be removed"));
+    assert!(status(Value::Null).unwrap_err().contains("cannot be removed"));
+    status(json!({"phase": "Succeeded"})).unwrap();
+}
+
+#[test]
+#[ignore = "needs an API server"]
+fn every_example_applies_and_explain_describes_a_field() {
+    let applied = kubectl("apply --dry-run=server -f examples");
+    assert_eq!(applied.lines().count(), std::fs::read_dir(root().join("examples")).unwrap().count());
+    until(
+        || try_kubectl("explain aiprovider.spec.managed.idleTimeout", ""),
+        |told| told.as_ref().is_ok_and(|told| told.contains("warm pod")),
+    )
+    .unwrap();
+}

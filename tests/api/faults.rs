@@ -1,0 +1,133 @@
+//! Deadlines, cancellation, crashes and callers, all while a call is in flight.
+
+use reqwest::{Certificate, Client};
+use serde_json::{Value, json};
+
+use crate::support::*;
+
+/// A task `t` whose call to a hanging model has begun. The rules provider is next.
+fn mid_call(changes: Value) -> (Installation, Tenant, MockServer) {
+    let (installation, tenant, model) = (Installation::start(), Tenant::new(), MockServer::hanging());
+    tenant.route(&[&tenant.provider("model", model.provider()), "rules"]);
+    tenant.start("t", changes);
+    model.until_open(1);
+    (installation, tenant, model)
+}
+
+#[test]
+#[ignore = "needs an API server"]
+fn the_deadline_ends_a_call_and_charges_its_worst_case() {
+    let (_installation, tenant, model) = mid_call(json!({"budget": {"maxDuration": "4s"}}));
+    let task = tenant.ended("t");
+    assert_eq!((verdict(&task).0, outcomes(&task)), ("DeadlineExceeded", vec!["DeadlineExceeded"]));
+    assert_eq!(
+        (&condition(&task, "Stalled")["status"], &task["status"]["usage"]["outputTokens"]),
+        (&json!("True"), &json!(2048))
+    );
+    model.until_open(0);
+}
+
+#[test]
+#[ignore = "needs an API server"]
+fn the_deadline_holds_with_the_broker_down() {
+    let (mut installation, tenant) = (Installation::start(), Tenant::new());
+    installation.broker = None;
+    let task = tenant.ask("t", json!({"budget": {"maxDuration": "2s"}}));
+    assert!(
+        matches!(verdict(&task), ("DeadlineExceeded", message) if message.contains("The broker cannot be used")),
+        "{task:#}"
+    );
+}
+
+#[test]
+#[ignore = "needs an API server"]
+fn deleting_a_task_hangs_up_on_the_model() {
+    let (_installation, tenant, model) = mid_call(json!({}));
+    tenant.kubectl("delete aitask/t");
+    model.until_open(0);
+    assert_eq!(model.requests().len(), 1);
+}
+
+#[test]
+#[ignore = "needs an API server"]
+fn an_operator_crash_does_not_pay_twice() {
+    let (mut installation, tenant, model) = mid_call(json!({}));
+    installation.crash_operator();
+    model.release();
+    assert_eq!((outcomes(&tenant.ended("t")), model.requests().len()), (vec!["Succeeded"], 1));
+}
+
+#[test]
+#[ignore = "needs an API server"]
+fn a_broker_crash_is_charged_and_not_replayed() {
+    let (mut installation, tenant, model) = mid_call(json!({}));
+    installation.broker = None;
+    tenant.task_when("t", |task| verdict(task).0 == "BrokerUnavailable");
+    installation.start_broker();
+    let task = tenant.ended("t");
+    assert_eq!((outcomes(&task), model.requests().len()), (vec!["OutcomeUnknown", "Succeeded"], 1));
+    assert_eq!(task["status"]["usage"]["outputTokens"], 2048);
+}
+
+#[test]
+#[ignore = "needs an API server"]
+fn only_the_leader_acts_and_a_standby_takes_over() {
+    let (mut installation, tenant, lease) = (Installation::start(), Tenant::new(), new_lease());
+    let logged = |installation: &Installation, words: &str, times| {
+        until(|| installation.logs().matches(words).count(), |count| *count >= times)
+    };
+    logged(&installation, "reconciling", 1);
+    installation.operator = None;
+    let leader = installation.another_operator(&lease);
+    logged(&installation, "reconciling", 2);
+    let _standby = installation.another_operator(&lease);
+    logged(&installation, "waiting to lead", 3);
+    assert_eq!(verdict(&tenant.ask("first", json!({}))).0, "Succeeded");
+    assert_eq!(installation.logs().matches("reconciling").count(), 2);
+
+    leader.terminate();
+    assert_eq!(verdict(&tenant.ask("second", json!({}))).0, "Succeeded");
+}
+
+#[test]
+#[ignore = "needs an API server"]
+fn the_broker_serves_only_the_operator_and_checks_each_step_for_itself() {
+    let (mut installation, tenant, model) = (Installation::start(), Tenant::new(), MockServer::saying(good_answer()));
+    let external = tenant.provider("external", merged(model.provider(), json!({"endpoint": {"locality": "External"}})));
+    let context = tenant.ask("earlier", json!({}))["status"]["context"].take();
+    installation.operator = None;
+    tenant.start("t", json!({}));
+
+    let trust = get(&format!("configmap/forgeyard-ai-broker-trust -n {INSTALL}"));
+    let certificate = Certificate::from_pem(text(&trust["data"]["tls.crt"]).as_bytes()).unwrap();
+    let http = Client::builder().no_proxy().tls_certs_only([certificate]).build().unwrap();
+    let url = format!(
+        "https://127.0.0.1:{}/runs/{}/steps/1",
+        installation.port,
+        text(&tenant.get("aitask/t")["metadata"]["uid"])
+    );
+    let runtime = tokio::runtime::Runtime::new().unwrap();
+    let put = |token: &str| {
+        runtime.block_on(async {
+            let response = http
+                .put(&url)
+                .bearer_auth(token)
+                .json(&json!({"namespace": tenant.name, "name": "t"}))
+                .send()
+                .await
+                .unwrap();
+            (response.status().as_u16(), response.text().await.unwrap())
+        })
+    };
+    let operator = token("operator", "--audience forgeyard-ai-broker");
+    let others = ["not-a-token", &token("operator", ""), &token("broker", "--audience forgeyard-ai-broker")];
+    assert_eq!(others.map(|token| put(token).0), [401, 401, 403]);
+    assert_eq!(put(&operator).0, 409, "status does not call for the step");
+
+    // As a faulty operator might: a step that is written down, but that the rules forbid.
+    let attempt =
+        json!({"provider": external, "outcome": "Running", "message": "", "startedAt": "2026-01-01T00:00:00Z"});
+    let status = json!({"status": {"deadline": "2999-01-01T00:00:00Z", "context": context, "attempts": [attempt]}});
+    tenant.kubectl(&format!("patch aitask/t --subresource status --type merge -p {status}"));
+    assert!(put(&operator).1.contains("EgressNotAllowed") && model.requests().is_empty());
+}

@@ -1,0 +1,23 @@
+//! Tests against a real cluster, driven with kubectl as a user would. `make test` sets the cluster up and runs them.
+//!
+//! `api` needs only an API server, and runs the operator and the broker as processes with their own accounts.
+//! `e2e` needs pods.
+
+#![allow(clippy::unwrap_used, clippy::expect_used, clippy::panic, reason = "a failed helper should fail its test")]
+
+mod support;
+
+mod api {
+    mod admission;
+    mod chart;
+    mod cli;
+    mod faults;
+    mod tasks;
+}
+
+mod e2e {
+    mod evidence;
+    mod main_job;
+    mod pod_failures;
+    mod pool;
+}

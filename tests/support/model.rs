@@ -1,0 +1,99 @@
+//! A model server that answers, misbehaves or hangs as a test says, and remembers what it was sent.
+
+use std::sync::{
+    Arc,
+    atomic::{AtomicUsize, Ordering},
+};
+
+use axum::{
+    Router,
+    body::Bytes,
+    http::{HeaderMap, StatusCode},
+};
+use parking_lot::Mutex;
+use tokio::{runtime::Runtime, sync::watch};
+
+use super::*;
+
+pub(crate) struct MockServer {
+    pub(crate) url: String,
+    seen: Arc<Seen>,
+    may_answer: watch::Sender<bool>,
+    _runtime: Runtime,
+}
+
+#[derive(Default)]
+struct Seen {
+    requests: Mutex<Vec<(HeaderMap, Bytes)>>,
+    open: AtomicUsize,
+}
+
+/// Counts a request as open until it is answered, or its caller hangs up.
+struct Open(Arc<Seen>);
+
+impl Drop for Open {
+    fn drop(&mut self) {
+        self.0.open.fetch_sub(1, Ordering::SeqCst);
+    }
+}
+
+pub(crate) fn good_answer() -> Value {
+    json!({
+        "evidence": ["E1"],
+        "summary": "The cart total is one too high.",
+        "failures": {"F1": {"explanation": "It got 4 for 3.", "nextStep": "Check the rounding."}},
+        "confidence": "High",
+    })
+}
+
+impl MockServer {
+    pub(crate) fn saying(answer: Value) -> Self {
+        let choice = json!({"finish_reason": "stop", "message": {"content": answer.to_string()}});
+        Self::replying(
+            200,
+            json!({"model": "mock-1", "choices": [choice], "usage": {"prompt_tokens": 1000, "completion_tokens": 100}}),
+        )
+    }
+
+    /// Gives a good answer, but only after [`Self::release`].
+    pub(crate) fn hanging() -> Self {
+        let server = Self::saying(good_answer());
+        server.may_answer.send_replace(false);
+        server
+    }
+
+    pub(crate) fn replying(status: u16, reply: Value) -> Self {
+        let runtime = Runtime::new().unwrap();
+        let listener = runtime.block_on(tokio::net::TcpListener::bind("127.0.0.1:0")).unwrap();
+        let url = format!("http://{}", listener.local_addr().unwrap());
+        let (seen, (may_answer, mut gate)) = (Arc::<Seen>::default(), watch::channel(true));
+        let shared = seen.clone();
+        let handle = move |headers: HeaderMap, body: Bytes| async move {
+            shared.requests.lock().push((headers, body));
+            shared.open.fetch_add(1, Ordering::SeqCst);
+            let _open = Open(shared);
+            let _ = gate.wait_for(|may_answer| *may_answer).await;
+            (StatusCode::from_u16(status).unwrap(), reply.to_string())
+        };
+        runtime.spawn(axum::serve(listener, Router::new().fallback(handle)).into_future());
+        Self { url, seen, may_answer, _runtime: runtime }
+    }
+
+    pub(crate) fn provider(&self) -> Value {
+        let price = json!({"inputPerMillion": "1", "outputPerMillion": "10"});
+        json!({"model": "mock", "price": price, "endpoint": {"api": "OpenAI", "url": self.url, "locality": "InCluster"}})
+    }
+
+    pub(crate) fn release(&self) {
+        self.may_answer.send_replace(true);
+    }
+
+    pub(crate) fn requests(&self) -> Vec<(HeaderMap, Bytes)> {
+        self.seen.requests.lock().clone()
+    }
+
+    #[track_caller]
+    pub(crate) fn until_open(&self, count: usize) {
+        until(|| self.seen.open.load(Ordering::SeqCst), |open| *open == count);
+    }
+}

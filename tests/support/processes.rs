@@ -1,0 +1,117 @@
+//! The operator and the broker as processes, each with no more rights than the chart gives its account.
+
+use std::{fs, process::Child};
+
+use tempfile::TempDir;
+
+use super::*;
+
+pub(crate) struct Process(Child);
+
+impl Process {
+    /// Stops it as Kubernetes would. Dropping it is a SIGKILL.
+    pub(crate) fn terminate(mut self) {
+        run(Command::new("kill").arg(self.0.id().to_string()), "").unwrap();
+        assert!(self.0.wait().unwrap().success());
+    }
+}
+
+impl Drop for Process {
+    fn drop(&mut self) {
+        let _ = self.0.kill();
+        let _ = self.0.wait();
+    }
+}
+
+pub(crate) struct Installation {
+    pub(crate) operator: Option<Process>,
+    pub(crate) broker: Option<Process>,
+    pub(crate) port: u16,
+    /// Has the store, and the processes' logs.
+    pub(crate) directory: TempDir,
+    otlp_endpoint: Option<String>,
+}
+
+pub(crate) fn token(account: &str, flags: &str) -> String {
+    kubectl(&format!("create token -n {INSTALL} forgeyard-ai-{account} {flags}")).trim().to_owned()
+}
+
+impl Installation {
+    pub(crate) fn start() -> Self {
+        Self::tracing_to(None)
+    }
+
+    pub(crate) fn tracing_to(otlp_endpoint: Option<String>) -> Self {
+        let directory = tempfile::tempdir().unwrap();
+        let admin: Value = serde_json::from_str(&kubectl("config view --minify --flatten -o json")).unwrap();
+        for account in ["operator", "broker"] {
+            let mut config = admin.clone();
+            config["users"][0]["user"] = json!({"token": token(account, "")});
+            fs::write(directory.path().join(account), config.to_string()).unwrap();
+        }
+        fs::write(directory.path().join("token"), token("operator", "--audience forgeyard-ai-broker")).unwrap();
+        let mut installation = Self { operator: None, broker: None, port: free_port(), directory, otlp_endpoint };
+        installation.start_broker();
+        installation.operator = Some(installation.another_operator(&new_lease()));
+        installation
+    }
+
+    pub(crate) fn start_broker(&mut self) {
+        let flags = format!(
+            "--store store --listen 127.0.0.1:{} --server-name 127.0.0.1 --operator-user system:serviceaccount:{INSTALL}:forgeyard-ai-operator",
+            self.port
+        );
+        self.broker = Some(self.spawn("broker", &flags));
+        until(|| std::net::TcpStream::connect(("127.0.0.1", self.port)).map_err(|_| self.logs()), Result::is_ok)
+            .unwrap();
+    }
+
+    pub(crate) fn another_operator(&self, lease: &str) -> Process {
+        let flags = format!(
+            "--broker-url https://127.0.0.1:{} --broker-token-file token --lease {lease} --health-listen 127.0.0.1:0 \
+             --priority-class forgeyard-ai-inference --hugging-face-url http://127.0.0.1:1 --runtime-image localhost/none:0 \
+             --llama-cpp-image localhost/none:0 --llama-cpp-cuda-image localhost/none:0 --vllm-image localhost/none:0",
+            self.port
+        );
+        self.spawn("operator", &flags)
+    }
+
+    /// Kills the operator. Its successor takes a new lease, so as not to wait for the old one to run out.
+    pub(crate) fn crash_operator(&mut self) {
+        self.operator = None;
+        self.operator = Some(self.another_operator(&new_lease()));
+    }
+
+    fn spawn(&self, component: &str, flags: &str) -> Process {
+        let directory = self.directory.path();
+        let log = fs::File::options().create(true).append(true).open(directory.join("log")).unwrap();
+        let mut command = Command::new(binary(&format!("forgeyard-{component}")));
+        command.current_dir(directory).env_clear().env("KUBECONFIG", directory.join(component));
+        if let Some(endpoint) = &self.otlp_endpoint {
+            command.env("OTEL_EXPORTER_OTLP_ENDPOINT", endpoint).env("OTEL_BSP_SCHEDULE_DELAY", "100");
+        }
+        command.args(["--namespace", INSTALL, "--models-namespace", MODELS]).args(flags.split_whitespace());
+        Process(command.stderr(log.try_clone().unwrap()).stdout(log).spawn().unwrap())
+    }
+
+    pub(crate) fn logs(&self) -> String {
+        fs::read_to_string(self.directory.path().join("log")).unwrap()
+    }
+
+    /// The text of every file in the store.
+    pub(crate) fn stored(&self) -> String {
+        run(Command::new("grep").args(["-rh", ""]).arg(self.directory.path().join("store")), "").unwrap()
+    }
+}
+
+impl Drop for Installation {
+    fn drop(&mut self) {
+        if std::thread::panicking() {
+            eprintln!("{}", self.logs());
+        }
+    }
+}
+
+pub(crate) fn new_lease() -> String {
+    format!("test-{}", ulid::Ulid::generate().to_string().to_lowercase())
+}

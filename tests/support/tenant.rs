@@ -1,0 +1,133 @@
+//! A fresh namespace for each test, and the things that a test makes in and for it.
+
+use std::cell::RefCell;
+
+use serde_json::{Value, json};
+
+use super::*;
+
+pub(crate) const LOG: &str = "setting up\nFAIL cart_total\n  cart.sh:12: expected 3, got 4\ndone\n";
+
+pub(crate) struct Tenant {
+    pub(crate) name: String,
+    providers: RefCell<Vec<String>>,
+}
+
+impl Tenant {
+    /// Set up by the chart's own template, with [`LOG`] in the ConfigMap `log`.
+    pub(crate) fn new() -> Self {
+        let tenant = Self::not_enabled();
+        let setup =
+            helm_template(&format!("--show-only templates/tenants.yaml --set tenants={{{}}}", tenant.name)).unwrap();
+        try_kubectl("create -f -", &setup).unwrap();
+        tenant.log(LOG);
+        tenant
+    }
+
+    pub(crate) fn not_enabled() -> Self {
+        let name = format!("test-{}", ulid::Ulid::generate().to_string()[18..].to_lowercase());
+        kubectl(&format!("create namespace {name}"));
+        Self { name, providers: RefCell::default() }
+    }
+
+    pub(crate) fn apply(&self, mut object: Value) {
+        object["metadata"]["namespace"] = json!(self.name);
+        apply(&object);
+    }
+
+    pub(crate) fn kubectl(&self, words: &str) -> String {
+        kubectl(&format!("-n {} {words}", self.name))
+    }
+
+    pub(crate) fn get(&self, words: &str) -> Value {
+        get(&format!("-n {} {words}", self.name))
+    }
+
+    pub(crate) fn log(&self, log: &str) {
+        self.apply(
+            json!({"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"name": "log"}, "data": {"build.log": log}}),
+        );
+    }
+
+    /// Makes or changes a provider, and gives its name once the operator has seen it.
+    pub(crate) fn provider(&self, role: &str, spec: Value) -> String {
+        let name = format!("{}-{role}", self.name);
+        apply(&resource("AiProvider", &name, spec));
+        self.providers.borrow_mut().push(name.clone());
+        until(|| get(&format!("aiprovider/{name}")), is_observed);
+        name
+    }
+
+    pub(crate) fn route(&self, providers: &[&str]) {
+        self.route_with(providers.iter().map(|provider| json!({"provider": provider})).collect());
+    }
+
+    pub(crate) fn route_with(&self, candidates: Value) {
+        self.apply(resource("ModelRoute", "route", json!({"candidates": candidates})));
+        until(|| self.get("modelroute/route"), is_observed);
+    }
+
+    /// A task about the ConfigMap `log`, unless `changes` say otherwise.
+    pub(crate) fn start(&self, name: &str, changes: Value) {
+        self.apply(resource("AiTask", name, merged(task_spec(), changes)));
+    }
+
+    #[track_caller]
+    pub(crate) fn task_when(&self, name: &str, holds: impl Fn(&Value) -> bool) -> Value {
+        let task = until(|| self.get(&format!("aitask/{name}")), |task| holds(task) || has_ended(task));
+        assert!(holds(&task), "{task:#}");
+        task
+    }
+
+    #[track_caller]
+    pub(crate) fn ended(&self, name: &str) -> Value {
+        self.task_when(name, has_ended)
+    }
+
+    #[track_caller]
+    pub(crate) fn ask(&self, name: &str, changes: Value) -> Value {
+        self.start(name, changes);
+        self.ended(name)
+    }
+}
+
+impl Drop for Tenant {
+    fn drop(&mut self) {
+        let _ = try_kubectl(&format!("delete aitasks --all -n {}", self.name), "");
+        for provider in self.providers.borrow().iter() {
+            let _ = try_kubectl(&format!("delete --ignore-not-found aiprovider {provider}"), "");
+            // The next test needs the GPU.
+            let _ = try_kubectl(&format!("delete pods -n {MODELS} -l ai.forgeyard.dev/provider={provider}"), "");
+        }
+        let _ = try_kubectl(&format!("delete pods --all -n {}", self.name), "");
+        let _ = try_kubectl(&format!("delete --wait=false namespace {}", self.name), "");
+    }
+}
+
+pub(crate) fn task_spec() -> Value {
+    json!({
+        "type": "FailureSummary",
+        "subject": {"named": {"kind": "Run", "name": "build"}},
+        "evidence": [{"configMap": {"name": "log", "key": "build.log"}}],
+    })
+}
+
+/// The changes that make a task be about an object.
+pub(crate) fn about(kind: &str, name: &str) -> Value {
+    json!({"subject": {"named": null, "object": {"kind": kind, "name": name}}, "evidence": null})
+}
+
+/// A pod with one busybox container, `main`, that may run on the tainted node.
+pub(crate) fn pod(name: &str, script: &str, container: Value, spec: Value) -> Value {
+    let main = merged(json!({"name": "main", "image": "busybox:1.37", "command": ["sh", "-c", script]}), container);
+    let base = json!({"restartPolicy": "Never", "terminationGracePeriodSeconds": 0, "tolerations": [{"operator": "Exists"}], "containers": [main]});
+    json!({"apiVersion": "v1", "kind": "Pod", "metadata": {"name": name}, "spec": merged(base, spec)})
+}
+
+fn has_ended(task: &Value) -> bool {
+    matches!(text(&condition(task, "Succeeded")["status"]), "True" | "False")
+}
+
+fn is_observed(object: &Value) -> bool {
+    object["status"]["observedGeneration"] == object["metadata"]["generation"]
+}
