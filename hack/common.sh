@@ -40,7 +40,7 @@ tools() {
 build() {
   need cargo "install Rust 1.95 or later from https://rustup.rs"
   need cc "install a C compiler, such as Debian's build-essential"
-  cargo build --workspace --locked "$@"
+  cargo build --workspace --locked
 }
 
 await() { # WHAT COMMAND...
