@@ -2,9 +2,12 @@
 
 mod bundle;
 mod findings;
+mod junit;
+mod line;
 mod lines;
 mod rank;
 mod redact;
+mod tools;
 
 pub use bundle::{Bundle, Chunk, Input, Log, Outcome};
 pub use findings::Finding;
@@ -15,3 +18,12 @@ pub use redact::Redacted;
 fn regex(pattern: &str) -> regex::Regex {
     regex::Regex::new(pattern).expect("a built-in pattern is valid")
 }
+
+/// A pattern of ours, compiled when it is first used, so that a log pays only for the tools that are in it.
+macro_rules! pattern {
+    ($pattern:expr) => {{
+        static PATTERN: std::sync::LazyLock<regex::Regex> = std::sync::LazyLock::new(|| $crate::regex($pattern));
+        &*PATTERN
+    }};
+}
+use pattern;

@@ -1,0 +1,3 @@
+pub(crate) fn unwrap(line: &str) -> &str {
+    line
+}
