@@ -11,7 +11,7 @@ mod tools;
 
 pub use bundle::{Bundle, Chunk, Input, Log, Outcome};
 pub use findings::Finding;
-pub use redact::Redacted;
+pub use redact::{Redacted, RedactionRules, Redactor, RuleError};
 
 /// Compiles a pattern of ours. Every one is a literal that the tests run.
 #[expect(clippy::expect_used)]
