@@ -12,7 +12,9 @@ mod jest;
 mod maven;
 mod mocha;
 mod npm;
+mod plain;
 mod python;
+mod remedy;
 mod rspec;
 mod terraform;
 mod tsc;
@@ -24,7 +26,7 @@ use std::{ops::RangeInclusive, sync::LazyLock};
 use aho_corasick::{AhoCorasick, MatchKind};
 use forgeyard_domain::recommendation::Cause;
 
-pub(crate) use self::{environment::blame, wrappers::unwrap};
+pub(crate) use self::{environment::blame, remedy::remedy, wrappers::unwrap};
 use crate::line::Line;
 
 /// The first to read a line has it.
@@ -45,6 +47,7 @@ const TOOLS: &[Tool] = &[
     terraform::TOOL,
     docker::TOOL,
     cc::TOOL,
+    plain::TOOL,
 ];
 
 struct Tool {
@@ -58,6 +61,8 @@ struct Tool {
 pub(crate) enum Role {
     /// It only says that something before it failed, as "could not compile" does.
     Symptom,
+    /// An uncaught exception's trace. Passing programs log these too, so it counts only where nothing better is told.
+    Trace,
     /// It names a failure that is told in full elsewhere, as a closing list of failed tests does.
     Mention,
     /// The full account.

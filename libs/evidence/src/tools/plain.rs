@@ -1,0 +1,3 @@
+use super::Tool;
+
+pub(super) const TOOL: Tool = Tool { triggers: &[], read: |_| None };
