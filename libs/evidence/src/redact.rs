@@ -1,6 +1,10 @@
 //! Masking secrets.
 
-use std::{fmt, ops::Deref, sync::LazyLock};
+use std::{
+    fmt,
+    ops::{Deref, Range},
+    sync::LazyLock,
+};
 
 use forgeyard_domain::text;
 use regex::Regex;
@@ -33,7 +37,33 @@ pub enum RuleError {
 #[derive(Clone, Debug, Default)]
 pub struct Redactor {}
 
+/// Where a secret is in a text, and what its marker calls it.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) struct Secret {
+    pub(crate) range: Range<usize>,
+    pub(crate) kind: &'static str,
+}
+
 impl Redactor {
+    /// The secrets in a text: sorted, apart from each other, and each within one line.
+    pub(crate) fn secrets(&self, text: &str) -> Vec<Secret> {
+        let mut found: Vec<_> = COMPILED
+            .iter()
+            .flat_map(|(kind, rule)| rule.captures_iter(text).filter_map(move |found| Some((found.get(1)?, *kind))))
+            .filter(|(secret, _)| !secret.as_str().starts_with("[REDACTED:") && !secret.as_str().contains('\n'))
+            .map(|(secret, kind)| Secret { range: secret.range(), kind })
+            .collect();
+        found.sort_by_key(|secret| secret.range.start);
+        found.dedup_by(|next, last| {
+            let overlaps = next.range.start < last.range.end;
+            if overlaps {
+                last.range.end = last.range.end.max(next.range.end);
+            }
+            overlaps
+        });
+        found
+    }
+
     pub fn new(_rules: &RedactionRules) -> Result<Self, RuleError> {
         Ok(Self {})
     }
