@@ -17,6 +17,7 @@ mod python;
 mod remedy;
 mod rspec;
 mod terraform;
+mod text;
 mod tsc;
 mod vitest;
 mod wrappers;

@@ -4,7 +4,7 @@ use forgeyard_domain::recommendation::Cause;
 
 use super::{
     Diagnosis, Role, Tool,
-    jest::text::{bare, begins, holds, is_number},
+    text::{bare, begins, holds, is_number},
 };
 use crate::line::Line;
 

@@ -4,7 +4,7 @@ use forgeyard_domain::recommendation::Cause;
 
 use super::{
     Diagnosis, Role, Tool,
-    jest::text::{bare, begins, holds, indent, is_blank, join},
+    text::{bare, begins, holds, indent, is_blank, join},
 };
 use crate::{line::Line, pattern};
 

@@ -4,7 +4,7 @@ use forgeyard_domain::recommendation::Cause;
 
 use super::{
     Diagnosis, Tool,
-    jest::text::{bare, begins, indent, is_blank, is_number, join},
+    text::{bare, begins, indent, is_blank, is_number, join},
 };
 use crate::{line::Line, pattern};
 

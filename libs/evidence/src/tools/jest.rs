@@ -1,12 +1,14 @@
 //! Jest.
 
 pub(super) mod stack;
-pub(super) mod text;
 
 use forgeyard_domain::recommendation::Cause;
 
-use self::text::{bare, begins, block, indent, is_blank, join};
-use super::{Diagnosis, Role, Tool, tsc};
+use super::{
+    Diagnosis, Role, Tool,
+    text::{bare, begins, block, indent, is_blank, join},
+    tsc,
+};
 use crate::line::Line;
 
 pub(super) const TOOL: Tool = Tool { triggers: &["● ", "Jest: ", "No tests found, exiting with code 1"], read };

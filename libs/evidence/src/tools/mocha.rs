@@ -6,10 +6,8 @@ use forgeyard_domain::recommendation::Cause;
 
 use super::{
     Diagnosis, Tool,
-    jest::{
-        stack,
-        text::{bare, block, indent, is_blank, is_number, join, numbered},
-    },
+    jest::stack,
+    text::{bare, block, indent, is_blank, is_number, join, numbered},
 };
 use crate::line::Line;
 

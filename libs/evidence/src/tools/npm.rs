@@ -7,7 +7,7 @@ use forgeyard_domain::recommendation::Cause;
 
 use super::{
     Diagnosis, Role, Tool,
-    jest::text::{begins, holds, is_blank, is_number, join},
+    text::{begins, holds, is_blank, is_number, join},
 };
 use crate::line::Line;
 

@@ -4,7 +4,7 @@ use forgeyard_domain::recommendation::Cause;
 
 use super::{
     Diagnosis, Role, Tool,
-    jest::text::{bare, begins, block, holds, indent, is_blank, is_number, join, numbered},
+    text::{bare, begins, block, holds, indent, is_blank, is_number, join, numbered},
 };
 use crate::{line::Line, pattern};
 

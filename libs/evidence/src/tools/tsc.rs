@@ -4,10 +4,8 @@ use forgeyard_domain::recommendation::Cause;
 
 use super::{
     Diagnosis, Tool,
-    jest::{
-        stack,
-        text::{bare, begins, indent, is_blank, join},
-    },
+    jest::stack,
+    text::{bare, begins, indent, is_blank, join},
 };
 use crate::{line::Line, pattern};
 

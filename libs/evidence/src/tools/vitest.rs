@@ -4,10 +4,8 @@ use forgeyard_domain::recommendation::Cause;
 
 use super::{
     Diagnosis, Tool,
-    jest::{
-        stack,
-        text::{bare, begins, block},
-    },
+    jest::stack,
+    text::{bare, begins, block},
 };
 use crate::line::Line;
 

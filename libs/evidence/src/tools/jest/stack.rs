@@ -2,8 +2,14 @@
 
 use forgeyard_domain::recommendation::Cause;
 
-use super::text::{bare, begins, holds, is_number, join};
-use crate::{line::Line, pattern, tools::Diagnosis};
+use crate::{
+    line::Line,
+    pattern,
+    tools::{
+        Diagnosis,
+        text::{bare, begins, holds, is_number, join},
+    },
+};
 
 /// A report of the error in `body`, which has no blank lines, placed at its first frame in the project's own code.
 pub(in crate::tools) fn thrown(head: Line, body: &[Line], otherwise: Cause) -> Diagnosis {

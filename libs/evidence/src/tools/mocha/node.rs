@@ -7,10 +7,8 @@ use crate::{
     pattern,
     tools::{
         Diagnosis, Role,
-        jest::{
-            stack,
-            text::{bare, begins, block, indent, is_blank, is_number, join},
-        },
+        jest::stack,
+        text::{bare, begins, block, indent, is_blank, is_number, join},
     },
 };
 

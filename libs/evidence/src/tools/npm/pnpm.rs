@@ -6,7 +6,7 @@ use crate::{
     line::Line,
     tools::{
         Diagnosis, Role,
-        jest::text::{bare, begins, block, holds, join},
+        text::{bare, begins, block, holds, join},
     },
 };
 

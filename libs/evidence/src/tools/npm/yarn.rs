@@ -6,7 +6,7 @@ use crate::{
     line::Line,
     tools::{
         Diagnosis, Role,
-        jest::text::{begins, holds, join},
+        text::{begins, holds, join},
     },
 };
 

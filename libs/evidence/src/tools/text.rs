@@ -5,43 +5,43 @@ use crate::line::Line;
 /// A message is a headline. The excerpt has the rest.
 const MAX_PARTS: usize = 12;
 
-pub(in crate::tools) fn indent(line: Line) -> usize {
+pub(super) fn indent(line: Line) -> usize {
     line.text().bytes().take_while(|byte| *byte == b' ').count()
 }
 
-pub(in crate::tools) fn bare(line: Line<'_>) -> &str {
+pub(super) fn bare(line: Line<'_>) -> &str {
     line.text().trim_start()
 }
 
-pub(in crate::tools) fn is_blank(line: Line) -> bool {
+pub(super) fn is_blank(line: Line) -> bool {
     line.text().is_empty()
 }
 
 /// The lines after one for as long as they are blank or belong, without the blank ones.
-pub(in crate::tools) fn block<'a>(head: Line<'a>, belongs: impl Fn(Line) -> bool) -> Vec<Line<'a>> {
+pub(super) fn block<'a>(head: Line<'a>, belongs: impl Fn(Line) -> bool) -> Vec<Line<'a>> {
     head.after().filter(|line| !is_blank(*line)).take_while(|line| belongs(*line)).collect()
 }
 
-pub(in crate::tools) fn join<'a>(parts: impl IntoIterator<Item = &'a str>) -> String {
+pub(super) fn join<'a>(parts: impl IntoIterator<Item = &'a str>) -> String {
     let parts = parts.into_iter().filter(|part| !part.is_empty()).take(MAX_PARTS);
     parts.flat_map(str::split_whitespace).collect::<Vec<_>>().join(" ")
 }
 
-pub(in crate::tools) fn is_number(text: &str) -> bool {
+pub(super) fn is_number(text: &str) -> bool {
     !text.is_empty() && text.bytes().all(|byte| byte.is_ascii_digit())
 }
 
 /// What follows `12) `.
-pub(in crate::tools) fn numbered(line: Line<'_>) -> Option<&str> {
+pub(super) fn numbered(line: Line<'_>) -> Option<&str> {
     bare(line).split_once(") ").filter(|(number, _)| is_number(number)).map(|(_, title)| title)
 }
 
 /// Whether a text begins with one of some phrases, parted by `|`.
-pub(in crate::tools) fn begins(text: &str, phrases: &str) -> bool {
+pub(super) fn begins(text: &str, phrases: &str) -> bool {
     phrases.split('|').any(|phrase| text.starts_with(phrase))
 }
 
 /// Whether a text holds one of some phrases, parted by `|`.
-pub(in crate::tools) fn holds(text: &str, phrases: &str) -> bool {
+pub(super) fn holds(text: &str, phrases: &str) -> bool {
     phrases.split('|').any(|phrase| text.contains(phrase))
 }
