@@ -37,6 +37,9 @@ pub struct Recommendation {
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     #[schemars(length(max = MAX_FAILURES))]
     pub failures: Vec<Failure>,
+    /// The counts of the JUnit reports that were read.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub tests: Option<TestCounts>,
     /// What the model said that the checks could not tie to evidence.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     #[schemars(length(max = MAX_LISTED), inner(length(max = MAX_PROSE_BYTES)))]
@@ -81,6 +84,38 @@ pub enum Cause {
     Unknown,
 }
 
+/// Reruns of a test that failed count as one case.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct TestCounts {
+    /// The sum of passed, failed, errors and skipped.
+    pub cases: i64,
+    /// Cases that passed, with the flaky ones.
+    pub passed: i64,
+    /// Cases in which an assertion failed.
+    pub failed: i64,
+    /// Cases that ended in an unexpected error.
+    pub errors: i64,
+    /// Cases that were skipped or are disabled.
+    pub skipped: i64,
+    /// Cases that failed in one run and passed in another.
+    pub flaky: i64,
+}
+
+impl std::ops::Add for TestCounts {
+    type Output = Self;
+
+    fn add(self, other: Self) -> Self {
+        Self {
+            cases: self.cases + other.cases,
+            passed: self.passed + other.passed,
+            failed: self.failed + other.failed,
+            errors: self.errors + other.errors,
+            skipped: self.skipped + other.skipped,
+            flaky: self.flaky + other.flaky,
+        }
+    }
+}
+
 /// A range of lines in one source.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
@@ -102,11 +137,11 @@ pub struct Citation {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct Failure {
-    /// The Job or pod that failed.
+    /// The job or pod that failed.
     #[serde(skip_serializing_if = "Option::is_none")]
     #[schemars(length(max = MAX_NAME_BYTES))]
     pub job: Option<String>,
-    /// The container that failed.
+    /// The step or container that failed.
     #[serde(skip_serializing_if = "Option::is_none")]
     #[schemars(length(max = MAX_NAME_BYTES))]
     pub step: Option<String>,

@@ -1,48 +1,47 @@
-//! The bundle: all that a model, the store or a person is ever given of the logs.
+//! The bundle: all that a model, the store or a person is ever given of the evidence.
+//!
+//! The broker stores bundles, so a change here must still read the old form.
 
 use forgeyard_domain::{
-    recommendation::{Cause, MAX_FAILURES, MAX_LISTED},
-    text,
+    digest::Digest,
+    recommendation::{Cause, TestCounts},
+    step::Missing,
+    text::one_line,
 };
 use serde::{Deserialize, Serialize};
 
-use crate::{Finding, Redacted, lines, rank};
+use crate::{Redacted, signature::signature, tools::Diagnosis};
 
-const MAX_LINE_BYTES: usize = 400;
-/// A weaker signal is only a word such as "failed", which green logs have too.
-const FINDING_WEIGHT: u8 = 5;
+const MAX_FACT_BYTES: usize = 400;
 
-/// One step of a run: what it printed, how it ended, or both.
-#[derive(Debug, Default)]
-pub struct Input {
-    pub job: Option<String>,
-    pub step: Option<String>,
-    pub log: Option<Log>,
-    pub outcome: Option<Outcome>,
-}
-
-#[derive(Debug)]
-pub struct Log {
-    pub source: String,
-    pub bytes: Vec<u8>,
-    /// Lines of the original that come before `bytes`.
-    pub skipped_lines: usize,
-}
-
-/// A failure as the CI system itself reports it.
-#[derive(Debug)]
-pub struct Outcome {
-    pub source: String,
-    /// The first line says what happened, and names nothing that differs between retries.
-    pub text: String,
-    pub exit_code: Option<i32>,
-    /// Set when the system knows better than the log, as for an OOM kill.
-    pub cause: Option<Cause>,
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+#[non_exhaustive]
+pub struct Bundle {
+    /// Most relevant first.
+    pub chunks: Vec<Chunk>,
+    pub findings: Vec<Finding>,
+    /// Distinct failures beyond those in `findings`.
+    #[serde(default)]
+    pub unlisted: i64,
+    pub tests: Option<TestCounts>,
+    /// Some of the tests that failed and also passed.
+    #[serde(default)]
+    pub flaky: Vec<Redacted>,
+    /// Every log ends with its CI system's word that the job passed.
+    #[serde(default)]
+    pub passed: bool,
+    /// What could not be read, or was cut off. A failure may hide there.
+    #[serde(default)]
+    pub missing: Vec<Missing>,
+    pub redactions: i64,
+    pub lines_total: i64,
 }
 
 /// Consecutive lines of one source.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
+#[non_exhaustive]
 pub struct Chunk {
     pub source: Redacted,
     pub first_line: i64,
@@ -50,133 +49,96 @@ pub struct Chunk {
     pub text: Redacted,
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+/// One distinct failure.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
-pub struct Bundle {
-    /// Most relevant first.
-    pub chunks: Vec<Chunk>,
-    pub findings: Vec<Finding>,
-    pub redactions: i64,
-    pub lines_total: i64,
+#[non_exhaustive]
+pub struct Finding {
+    pub basis: Basis,
+    pub job: Option<Redacted>,
+    pub step: Option<Redacted>,
+    pub exit_code: Option<i32>,
+    pub test: Option<Redacted>,
+    pub file: Option<Redacted>,
+    pub line: Option<i64>,
+    pub cause: Cause,
+    /// What went wrong, in the evidence's words. It may be empty for a test.
+    pub message: Redacted,
+    /// A remedy that the evidence prints.
+    pub fix: Option<Redacted>,
+    pub signature: Digest,
+    pub also_in: Vec<Redacted>,
+    /// Positions in the bundle's chunks.
+    pub chunks: Vec<usize>,
+}
+
+/// What a finding rests on.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub enum Basis {
+    /// A known tool's or the CI system's own account.
+    Report,
+    /// A line that reads like an error.
+    Wording,
+    /// The last thing that a failed step printed.
+    LastWords,
 }
 
 impl Bundle {
-    pub fn build(inputs: Vec<Input>) -> Self {
-        let mut bundle = Self::default();
-        let rest: Vec<_> = inputs.iter().map(|input| bundle.add(input)).collect();
-        // Sources take turns, so that one long log cannot crowd out the others.
-        let mut rest: Vec<_> = rest.into_iter().flat_map(|chunks| chunks.into_iter().enumerate()).collect();
-        rest.sort_by_key(|(rank, _)| *rank);
-        bundle.chunks.extend(rest.into_iter().map(|(_, chunk)| chunk));
-        bundle
+    /// The same for the same evidence. It is also the bundle's address in the broker's store.
+    pub fn digest(&self) -> Digest {
+        Digest::of(self.to_json())
     }
 
-    fn read(&mut self, bytes: &[u8]) -> Redacted {
-        let (text, redactions) = Redacted::counting(&lines::clean(bytes));
-        self.redactions += redactions as i64;
-        self.lines_total += text.lines().count() as i64;
-        text
-    }
-
-    /// Adds the input's finding with its chunks, and returns the input's other chunks.
-    fn add(&mut self, input: &Input) -> Vec<Chunk> {
-        let mut chunks = Vec::new();
-        let mut told = None;
-        if let Some(log) = &input.log {
-            let text = self.read(&log.bytes);
-            let lines: Vec<_> = text.lines().collect();
-            let blocks = rank::rank(&lines);
-            let anchor = blocks.first().and_then(|block| block.anchor).filter(|anchor| anchor.weight >= FINDING_WEIGHT);
-            told = anchor.map(|anchor| (anchor.cause, lines[anchor.line].to_owned()));
-            let chunk = |block: rank::Block| {
-                Chunk::new(&log.source, log.skipped_lines + block.lines.start, &lines[block.lines])
-            };
-            chunks.extend(blocks.into_iter().map(chunk));
-        }
-        let mut cited: Vec<_> = chunks.first().cloned().into_iter().collect();
-        if let Some(outcome) = &input.outcome {
-            let text = self.read(outcome.text.as_bytes());
-            let lines: Vec<_> = text.lines().take(8).collect();
-            let state = Chunk::new(&outcome.source, 0, &lines);
-            if outcome.cause.is_some() || told.is_none() {
-                told = Some((
-                    outcome.cause.unwrap_or(Cause::Unknown),
-                    lines.first().copied().unwrap_or_default().to_owned(),
-                ));
-                cited.insert(0, state);
-            } else {
-                cited.push(state);
-            }
-        }
-        let (Some((cause, message)), Some(best)) = (told, cited.first()) else { return chunks };
-        let positions = (self.chunks.len()..self.chunks.len() + cited.len()).collect();
-        let finding = Finding::new(input, cause, &message, &best.text, positions);
-        if let Some(same) = self.findings.iter_mut().find(|known| known.signature == finding.signature) {
-            if same.also_in.len() < MAX_LISTED {
-                same.also_in.push(best.source.clone());
-            }
-            return Vec::new();
-        }
-        if self.findings.len() == MAX_FAILURES {
-            return chunks;
-        }
-        self.findings.push(finding);
-        self.chunks.extend(cited);
-        chunks.into_iter().skip(1).collect()
+    pub fn to_json(&self) -> String {
+        serde_json::json!(self).to_string()
     }
 }
 
 impl Chunk {
-    fn new(source: &str, lines_before: usize, lines: &[&str]) -> Self {
-        let clipped: Vec<_> = lines.iter().map(|line| text::clip(line, MAX_LINE_BYTES)).collect();
+    /// `lines` are redacted.
+    pub(crate) fn new(source: &Redacted, lines_before: usize, lines: &[String]) -> Self {
         Self {
-            source: Redacted::new(source),
+            source: source.clone(),
             first_line: lines_before as i64 + 1,
             last_line: (lines_before + lines.len()) as i64,
-            text: Redacted::part(clipped.join("\n")),
+            text: Redacted::part(lines.join("\n")),
+        }
+    }
+
+    pub fn lines(&self) -> i64 {
+        self.last_line - self.first_line + 1
+    }
+
+    /// With a line end for each line.
+    pub(crate) fn bytes(&self) -> usize {
+        self.text.len() + 1
+    }
+}
+
+impl Finding {
+    /// `found` was read from redacted text.
+    pub(crate) fn new(found: &Diagnosis, basis: Basis) -> Self {
+        let message = fact(&found.message);
+        Self {
+            basis,
+            job: None,
+            step: None,
+            exit_code: None,
+            test: found.test.as_deref().map(fact),
+            file: found.file.as_deref().map(fact),
+            line: found.line,
+            cause: found.cause,
+            fix: found.fix.as_deref().map(fact),
+            signature: signature(found.cause, found.test.as_deref(), found.file.as_deref(), &message),
+            message,
+            also_in: Vec::new(),
+            chunks: Vec::new(),
         }
     }
 }
 
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    fn step(pod: &str, log: &str, cause: Option<Cause>) -> Input {
-        Input {
-            log: Some(Log { source: pod.into(), bytes: log.into(), skipped_lines: 0 }),
-            outcome: Some(Outcome {
-                source: format!("status/{pod}"),
-                text: "It ended.".into(),
-                exit_code: Some(1),
-                cause,
-            }),
-            ..Input::default()
-        }
-    }
-
-    #[test]
-    fn a_failure_far_from_the_end_comes_first() {
-        let log = format!("{}FAIL cart_total at cart.sh:12\n{}", "ok\n".repeat(300), "cleaning up\n".repeat(900));
-        let bundle = Bundle::build(vec![step("a", &log, None)]);
-        assert!((bundle.chunks[0].first_line..=bundle.chunks[0].last_line).contains(&301));
-        let finding = &bundle.findings[0];
-        assert_eq!((finding.test.as_deref(), finding.file.as_deref()), (Some("cart_total"), Some("cart.sh")));
-        assert_eq!((finding.cause, finding.line, finding.exit_code), (Cause::Test, Some(12), Some(1)));
-    }
-
-    #[test]
-    fn retries_fold_into_one_finding() {
-        let attempt = |pod, port| step(pod, &format!("dial 10.0.0.1:{port}: connection refused"), None);
-        let bundle = Bundle::build(vec![attempt("a", 4001), attempt("b", 5002)]);
-        assert_eq!(bundle.findings.len(), 1);
-        assert_eq!(bundle.findings[0].also_in, [Redacted::new("b")]);
-    }
-
-    #[test]
-    fn the_systems_verdict_beats_the_log() {
-        let bundle = Bundle::build(vec![step("a", "FAIL flaky_test", Some(Cause::Resources))]);
-        assert_eq!(bundle.findings[0].cause, Cause::Resources);
-        assert_eq!(&*bundle.chunks[0].source, "status/a");
-    }
+/// A piece of redacted text, on one short line.
+pub(crate) fn fact(text: &str) -> Redacted {
+    Redacted::part(one_line(&crate::rank::clip(text, MAX_FACT_BYTES), MAX_FACT_BYTES))
 }

@@ -1,58 +1,195 @@
-//! The facts of a failure, as code reads them.
+//! From what tools reported, and from the ranking, to the distinct failures of one step.
 
-use std::sync::LazyLock;
+use std::collections::{HashSet, VecDeque};
 
-use forgeyard_domain::{digest::Digest, recommendation::Cause, text};
-use regex::Regex;
-use serde::{Deserialize, Serialize};
+use forgeyard_domain::recommendation::Cause;
 
-use crate::{Input, Redacted, regex};
+use crate::{
+    bundle::Basis,
+    line::Line,
+    rank::{Baseline, Ranking, clip},
+    signature::signature,
+    tools::{Diagnosis, Role, blame, diagnose, is_foreign, places, remedy},
+    verdict::FailedStep,
+};
 
-/// One distinct failure.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(rename_all = "camelCase")]
-pub struct Finding {
-    pub job: Option<Redacted>,
-    pub step: Option<Redacted>,
-    pub exit_code: Option<i32>,
-    pub test: Option<Redacted>,
-    pub file: Option<Redacted>,
-    pub line: Option<i64>,
-    pub cause: Cause,
-    /// The line that says it best.
-    pub message: Redacted,
-    pub signature: Digest,
-    pub also_in: Vec<Redacted>,
-    /// Positions in the bundle's chunks.
-    pub chunks: Vec<usize>,
+/// Counting stops here, which bounds the ranker's work.
+pub(crate) const MOST_REPORTS: usize = 200;
+const MOST_HINTS: usize = 32;
+
+/// The distinct reports within the failed steps, in order.
+pub(crate) fn reports(log: &str, steps: &[FailedStep]) -> Vec<Diagnosis> {
+    let (mut named, mut hints) = (Vec::new(), VecDeque::new());
+    let mut seen = HashSet::new();
+    let end = steps.last().map_or(0, |step| step.output.end);
+    for report in diagnose(log).take_while(|report| report.key < end) {
+        if !steps.iter().any(|step| step.output.contains(&report.key)) {
+            continue;
+        }
+        if report.role < Role::Mention {
+            // Of traces and symptoms, the last are the likeliest to have ended the step.
+            hints.truncate(MOST_HINTS - 1);
+            hints.push_front(report);
+        } else if seen.insert((
+            report.role == Role::Account,
+            report.line,
+            signature(report.cause, report.test.as_deref(), report.file.as_deref(), &report.message),
+        )) {
+            named.push(report);
+            if named.len() == MOST_REPORTS {
+                break;
+            }
+        }
+    }
+    named.extend(hints);
+    named.sort_by_key(|report| report.key);
+    named
 }
 
-static TEST: LazyLock<Regex> = LazyLock::new(|| {
-    regex(r"^test (\S+) \.\.\. FAILED|^\s*(?:--- )?FAIL(?:ED)?:? +([^\s:]+(?:::\S+)?)|^not ok \d+ -? ?(.+)")
-});
-static PLACE: LazyLock<Regex> = LazyLock::new(|| regex(r"(?:^|[\s(])([\w./-]+\.[a-z]{1,4}):(\d{1,7})(?:[:\s)]|$)"));
-static VOLATILE: LazyLock<Regex> = LazyLock::new(|| regex(r"/tmp/\S+|[0-9a-f]{7,}|\d+"));
+/// One step of a ranked log.
+pub(crate) struct Step<'a> {
+    pub(crate) step: &'a FailedStep<'a>,
+    pub(crate) reports: &'a [Diagnosis],
+    pub(crate) ranking: &'a Ranking<'a>,
+    pub(crate) baseline: &'a Baseline,
+    /// Something other than its own output says that it failed.
+    pub(crate) is_known_to_fail: bool,
+}
 
-impl Finding {
-    /// `message` and `around` are redacted text.
-    pub(crate) fn new(input: &Input, cause: Cause, message: &str, around: &str, chunks: Vec<usize>) -> Self {
-        let part = |text: &str| Redacted::part(text::one_line(text, 300));
-        let test = TEST.captures(message).and_then(|found| found.iter().skip(1).flatten().next());
-        let test = test.map(|name| part(name.as_str()));
-        let place = PLACE.captures(message).or_else(|| PLACE.captures(around));
-        let stable = VOLATILE.replace_all(message, "#");
-        Self {
-            job: input.job.as_deref().map(Redacted::new),
-            step: input.step.as_deref().map(Redacted::new),
-            exit_code: input.outcome.as_ref().and_then(|outcome| outcome.exit_code),
-            file: place.as_ref().map(|place| part(&place[1])),
-            line: place.and_then(|place| place[2].parse().ok()),
-            signature: Digest::of_parts([&cause.to_string(), test.as_deref().unwrap_or_default(), &stable]),
-            test,
-            cause,
-            message: part(message),
-            also_in: Vec::new(),
-            chunks,
+impl Step<'_> {
+    pub(crate) fn failures(&self) -> Vec<(Diagnosis, Basis)> {
+        let named = self.named();
+        let found = if named.is_empty() { self.unnamed().into_iter().collect() } else { named };
+        found.into_iter().map(|(found, basis)| (self.complete(found, basis), basis)).collect()
+    }
+
+    fn reported(&self, role: Role) -> impl DoubleEndedIterator<Item = &Diagnosis> + Clone {
+        self.reports.iter().filter(move |report| report.role == role && self.step.output.contains(&report.key))
+    }
+
+    /// The failures that tools name.
+    fn named(&self) -> Vec<(Diagnosis, Basis)> {
+        let mut found: Vec<_> = self.reported(Role::Account).cloned().collect();
+        for mention in self.reported(Role::Mention) {
+            let is_same = |known: &&mut Diagnosis| match (&known.test, &mention.test) {
+                (Some(known), Some(test)) => is_same_test(known, test),
+                (_, Some(_)) => false,
+                (_, None) => mention.file.is_none() || (&known.file, known.line) == (&mention.file, mention.line),
+            };
+            match found.iter_mut().find(is_same) {
+                Some(known) if known.message.is_empty() => known.message.clone_from(&mention.message),
+                Some(_) => {}
+                None => found.push(mention.clone()),
+            }
         }
+        // A failed test's message is often one that passing runs print too. Its name is not.
+        let is_usual = |report: &Diagnosis| {
+            report.test.is_none()
+                && self.ranking.lines(report.lines.clone()).all(|line| self.baseline.has_line(line.text()))
+        };
+        found.into_iter().filter(|report| !is_usual(report)).map(|report| (report, Basis::Report)).collect()
+    }
+
+    /// The one failure of a step in which no tool names any.
+    fn unnamed(&self) -> Option<(Diagnosis, Basis)> {
+        let lead = self.ranking.lead(self.step);
+        let of_line = |line: Line| {
+            let text = crate::tools::unwrap(line.whole());
+            Diagnosis::new(line, Cause::Unknown, &clip(text.trim(), 400))
+        };
+        let notice =
+            || Some((of_line(self.ranking.lines(self.step.notice?..=self.step.notice?).next()?), Basis::Wording));
+        // Whatever a stopped step was printing is not why it stopped.
+        let was_stopped = notice().is_some_and(|(notice, _)| blame(&notice.message).is_some());
+        let Some(lead) = lead.filter(|_| !self.step.cancelled && !was_stopped) else { return notice() };
+        if !self.is_known_to_fail && (!lead.is_certain || self.recovers_after(lead.line)) {
+            return None;
+        }
+        if let Some(trace) = self.reported(Role::Trace).find(|trace| trace.lines.contains(&lead.line.index)) {
+            return Some((trace.clone(), Basis::Report));
+        }
+        let mut found = of_line(lead.line);
+        let own_place = places(lead.line.text()).find(|(file, _)| !is_foreign(file));
+        if let Some((file, line)) = own_place {
+            found = found.at(file, line);
+        } else if let Some(symptom) = self.reported(Role::Symptom).find(|it| it.key >= found.key && it.file.is_some()) {
+            (found.file, found.line) = (symptom.file.clone(), symptom.line);
+        }
+        Some((found, if lead.is_last_words { Basis::LastWords } else { Basis::Wording }))
+    }
+
+    /// Whether the output goes on to say that all was well.
+    fn recovers_after(&self, error: Line) -> bool {
+        let success = crate::pattern!(
+            r"(?i-u)^\W*(?:ok|pass|done)\b|\b(?:success|successful|successfully|succeeded|passed|passing)\b|\b0 fail|: ok\b"
+        );
+        let is_well = |line: Line| success.is_match(line.text()) && !self.ranking.is_alarming(line);
+        let end = self.step.output.end;
+        self.ranking.lines(end.saturating_sub(12).max(error.index + 1)..=end).any(is_well)
+    }
+
+    /// Adds what lies outside the code, and any remedy that is printed nearby.
+    fn complete(&self, mut found: Diagnosis, basis: Basis) -> Diagnosis {
+        let (first, last) = (*found.lines.start(), *found.lines.end());
+        let within = |first: usize, last: usize| {
+            let lines = self.ranking.lines(first..=last);
+            lines.filter(|line| self.step.output.contains(&line.index)).map(Line::text)
+        };
+        // Around a test or a compiler's error lie its source and its output, which may mention anything.
+        let around = match (found.cause, basis) {
+            (Cause::Test | Cause::Code | Cause::Lint, _) => None,
+            (_, Basis::Report) => Some(within(first, last)),
+            _ => Some(within(first.saturating_sub(2), last + 4)),
+        };
+        if found.cause != Cause::Lint {
+            let blamed = blame(&found.message).or_else(|| around?.find_map(blame));
+            found.cause = blamed.unwrap_or(found.cause);
+        }
+        if found.fix.is_none() {
+            let (before, after) = match (basis, found.cause) {
+                (Basis::Report, Cause::Test | Cause::Code) => (0, 0),
+                (Basis::Report, _) => (0, 8),
+                _ => (8, 12),
+            };
+            let nearby = within(found.key, last + after).chain(within(first.saturating_sub(before), found.key));
+            found.fix = nearby.filter(|_| found.test.is_none()).find_map(remedy).map(str::to_owned);
+        }
+        found
+    }
+}
+
+/// What an exit code says when nothing else does.
+pub(crate) fn cause_given(cause: Cause, exit_code: Option<i32>) -> Cause {
+    match (cause, exit_code) {
+        (Cause::Unknown, Some(137)) => Cause::Resources,
+        (Cause::Unknown, Some(124)) => Cause::Timeout,
+        (Cause::Unknown, Some(126 | 127)) => Cause::Config,
+        _ => cause,
+    }
+}
+
+/// Tools spell one test in several ways, with more or less of its path.
+pub(crate) fn is_same_test(one: &str, other: &str) -> bool {
+    let words = |name| {
+        let words = str::rsplit(name, |c: char| !c.is_alphanumeric() && c != '_');
+        words.filter(|word| !word.is_empty() && *word != "py")
+    };
+    one == other
+        || words(one).next().is_some()
+            && words(other).next().is_some()
+            && words(one).zip(words(other)).all(|(a, b)| a == b)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_test_is_known_by_the_end_of_its_name() {
+        assert!(is_same_test("tests/test_cart.py::TestCart::test_total[1]", "tests.test_cart.TestCart.test_total[1]"));
+        assert!(is_same_test("com.acme.CartTest.total", "CartTest > total()"));
+        assert!(!is_same_test("CartTest.total", "OrderTest.total"));
+        assert!(!is_same_test("test_total[1]", "test_total[2]"));
+        assert!(!is_same_test("total", "+"));
     }
 }

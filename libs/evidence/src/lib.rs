@@ -1,17 +1,37 @@
 //! From raw logs to a small bundle of redacted, ranked evidence. Nothing here does I/O.
 
 mod bundle;
+mod clean;
+mod engine;
 mod findings;
+mod input;
 mod junit;
 mod line;
-mod lines;
+mod mask;
+mod merge;
+mod part;
 mod rank;
 mod redact;
+mod signature;
 mod tools;
+mod unpack;
+mod verdict;
 
-pub use bundle::{Bundle, Chunk, Input, Log, Outcome};
-pub use findings::Finding;
+pub use bundle::{Basis, Bundle, Chunk, Finding};
+pub use engine::{DEFAULT_MAX_BYTES, Engine};
+pub use input::{Format, Input, Log, Outcome};
+pub use mask::mask;
 pub use redact::{Redacted, RedactionRules, Redactor, RuleError};
+pub use unpack::{MAX_INPUT_BYTES, Unreadable};
+
+pub static P: [std::sync::atomic::AtomicU32; 100] = [const { std::sync::atomic::AtomicU32::new(0) }; 100];
+#[inline]
+fn p(i: usize, d: f32) -> f32 {
+    match P[i].load(std::sync::atomic::Ordering::Relaxed) {
+        0 => d,
+        b => f32::from_bits(b),
+    }
+}
 
 /// Compiles a pattern of ours. Every one is a literal that the tests run.
 #[expect(clippy::expect_used)]

@@ -20,6 +20,10 @@ impl<'a> Line<'a> {
         (!log.is_empty()).then(|| Self::starting(log, 0, 0))
     }
 
+    pub(crate) fn all(log: &'a str) -> impl Iterator<Item = Self> {
+        successors(Self::first(log), |line| line.next())
+    }
+
     fn starting(log: &'a str, start: usize, index: usize) -> Self {
         let end = memchr::memchr(b'\n', &log.as_bytes()[start..]).map_or(log.len(), |length| start + length);
         Self { log, start, end, index }

@@ -1,79 +1,259 @@
-//! Which lines of a log are most likely to show why it failed.
+//! Which lines of a log matter most.
+//!
+//! A line earns a score from its words, its step, its nearness to the step's end and its rarity. The score then flows
+//! to its neighbours: far down an indented block or a stack trace, and hardly at all into routine output.
 
-use std::{ops::Range, sync::LazyLock};
+mod cue;
+mod pick;
+mod rows;
+mod template;
 
-use forgeyard_domain::recommendation::Cause;
-use regex::{RegexSet, RegexSetBuilder};
+use std::{collections::HashMap, ops::RangeInclusive};
 
-const BEFORE: usize = 1;
-const AFTER: usize = 5;
-const TAIL_BLOCK: usize = 8;
-const MOST_BLOCKS: usize = 200;
+pub(crate) use self::pick::{Picker, clip};
+pub(crate) use self::template::Baseline;
+use self::{cue::Kind, rows::Row};
+use crate::{
+    line::Line,
+    p,
+    tools::{Diagnosis, Role, blame},
+    verdict::FailedStep,
+};
 
-/// What a line can say about a failure, most specific first.
-const SIGNALS: &[(u8, Cause, &str)] = &[
-    (9, Cause::Resources, r"(?i)no space left on device|out of memory|cannot allocate memory"),
-    (8, Cause::Test, r"^\s*(?:--- )?FAIL(?:ED)?:? \S|^not ok |\.\.\. FAILED$|AssertionError|assertion .*failed"),
-    (8, Cause::Code, r"^error\[E\d+\]|:\d+:\d+: (?:fatal )?error|error TS\d+|SyntaxError|panicked at|^panic: "),
-    (
-        7,
-        Cause::Dependency,
-        r"(?i)ERESOLVE|no matching (?:distribution|version)|could not resolve dependenc|ModuleNotFoundError",
-    ),
-    (7, Cause::Permission, r"(?i)permission denied|401 Unauthorized|403 Forbidden|authentication failed"),
-    (
-        7,
-        Cause::Network,
-        r"(?i)connection (?:refused|reset)|could not resolve host|bad address|502 Bad Gateway|503 Service",
-    ),
-    (6, Cause::Config, r"(?i): (?:command )?not found$|unbound variable|parameter not set"),
-    (6, Cause::Timeout, r"(?i)timed out|deadline exceeded"),
-    (5, Cause::Unknown, r"(?i)^\W*(?:error|fatal)\b|[a-z](?:Error|Exception): "),
-    (2, Cause::Unknown, r"(?i)\b(?:failed|failure|error)\b"),
-];
-
-#[expect(clippy::expect_used, reason = "the patterns are literals that the tests run")]
-static SET: LazyLock<RegexSet> = LazyLock::new(|| {
-    RegexSetBuilder::new(SIGNALS.iter().map(|signal| signal.2)).build().expect("the built-in signals are valid")
-});
-
-/// A line that tells of a failure.
-#[derive(Clone, Copy, Debug)]
-pub(crate) struct Anchor {
-    pub(crate) line: usize,
-    pub(crate) weight: u8,
-    pub(crate) cause: Cause,
+/// All that is known of a log before it is ranked.
+pub(crate) struct Scene<'a> {
+    pub(crate) log: &'a str,
+    pub(crate) lines: usize,
+    /// The steps that failed, in order, or the whole log as one if it does not say.
+    pub(crate) steps: &'a [FailedStep<'a>],
+    /// What tools reported in those steps, in order.
+    pub(crate) reports: &'a [Diagnosis],
+    pub(crate) baseline: &'a Baseline,
 }
 
-#[derive(Debug)]
-pub(crate) struct Block {
-    pub(crate) lines: Range<usize>,
-    pub(crate) anchor: Option<Anchor>,
+impl Scene<'_> {
+    /// What a line's place counts for.
+    fn weight(&self, index: usize) -> f32 {
+        let position = self.steps.partition_point(|step| step.output.end <= index);
+        let Some(step) = self.steps.get(position).filter(|step| step.output.contains(&index)) else {
+            return p(17, 0.05);
+        };
+        let to_end = (step.output.end - index) as f32;
+        let nearness = p(18, 0.5) + (1.0 - p(18, 0.5)) / (1.0 + to_end / p(19, 100.0));
+        // A later step often fails because the first did.
+        nearness * if position == 0 { 1.0 } else { p(20, 0.6) }
+    }
+
+    fn report_at(&self, index: usize) -> Option<&Diagnosis> {
+        let position = self.reports.partition_point(|report| *report.lines.end() < index);
+        self.reports.get(position).filter(|report| report.lines.contains(&index))
+    }
 }
 
-/// Blocks that do not overlap: around the strongest and earliest signals first, then back from the end.
-pub(crate) fn rank(lines: &[&str]) -> Vec<Block> {
-    let signal = |(line, text): (usize, &&str)| {
-        let (weight, cause, _) = SIGNALS[SET.matches(text).into_iter().next()?];
-        Some(Anchor { line, weight, cause })
-    };
-    let mut anchors: Vec<_> = lines.iter().enumerate().filter_map(signal).collect();
-    anchors.sort_by_key(|anchor| std::cmp::Reverse(anchor.weight));
+pub(crate) struct Ranking<'a> {
+    rows: Vec<Row<'a>>,
+    /// What each row earned by itself.
+    own: Vec<f32>,
+    scores: Vec<f32>,
+}
 
-    let around_anchors = anchors.into_iter().map(|anchor| (anchor.line, BEFORE, AFTER, Some(anchor)));
-    let from_the_end = (0..lines.len()).rev().map(|line| (line, TAIL_BLOCK - 1, 0, None));
-    let mut taken = vec![false; lines.len()];
-    let mut blocks = Vec::new();
-    for (line, before, after, anchor) in around_anchors.take(MOST_BLOCKS).chain(from_the_end) {
-        if blocks.len() == 2 * MOST_BLOCKS {
-            break;
+/// The line that best tells of a failure.
+#[derive(Clone, Copy)]
+pub(crate) struct Lead<'a> {
+    pub(crate) line: Line<'a>,
+    /// It would be a failure even in a log that is not known to have one.
+    pub(crate) is_certain: bool,
+    /// Nothing in the step reads like an error.
+    pub(crate) is_last_words: bool,
+}
+
+impl<'a> Ranking<'a> {
+    pub(crate) fn of(scene: &Scene<'a>) -> Self {
+        let mut rows = rows::rows(scene);
+        rows.iter_mut().for_each(|row| inform(row, scene));
+        let own = own_scores(&rows, scene);
+        let scores = fold_repeats(&rows, spread(&rows, &own, scene), scene);
+        Self { rows, own, scores }
+    }
+
+    /// The most telling line of a step, or failing that its last words.
+    pub(crate) fn lead(&self, step: &FailedStep) -> Option<Lead<'a>> {
+        let rows = || {
+            let within =
+                |(row, _): &(&Row, &f32)| step.output.contains(&row.line.index) || step.notice == Some(row.line.index);
+            self.rows.iter().zip(&self.own).filter(within).filter(|(row, _)| !matches!(row.cue.kind, Kind::Blank))
+        };
+        let best = rows().rev().max_by(|a, b| a.1.total_cmp(b.1)).filter(|(_, own)| **own >= p(21, 0.2));
+        let last_words = || rows().rfind(|(row, _)| !matches!(row.cue.kind, Kind::Symptom | Kind::Frame));
+        let (row, _) = best.or_else(last_words)?;
+        Some(Lead {
+            line: row.line,
+            is_certain: best.is_some() && row.cue.strength >= 0.8,
+            is_last_words: best.is_none(),
+        })
+    }
+
+    /// Those of a range's lines that were ranked, as all near a report, a lead or a step's end were.
+    pub(crate) fn lines(&self, range: RangeInclusive<usize>) -> impl Iterator<Item = Line<'a>> {
+        let first = self.rows.partition_point(|row| row.line.index < *range.start());
+        self.rows[first..].iter().map(|row| row.line).take_while(move |line| range.contains(&line.index))
+    }
+
+    pub(crate) fn is_alarming(&self, line: Line) -> bool {
+        cue::cue(line.whole()).strength >= 0.5
+    }
+}
+
+/// Adds what the tools' readers know of a row.
+fn inform(row: &mut Row, scene: &Scene) {
+    let cue = &mut row.cue;
+    match scene.report_at(row.line.index) {
+        Some(report) if report.role == Role::Symptom => {
+            if cue.kind == Kind::Plain {
+                (cue.kind, cue.strength) = (Kind::Symptom, cue.strength * p(22, 0.5));
+            }
         }
-        if !taken[line] {
-            let start = line - taken[..line].iter().rev().take(before).take_while(|taken| !**taken).count();
-            let end = line + taken[line..].iter().take(after + 1).take_while(|taken| !**taken).count();
-            taken[start..end].fill(true);
-            blocks.push(Block { lines: start..end, anchor });
+        Some(report) if report.key == row.line.index => {
+            cue.kind = Kind::Plain;
+            cue.strength = match report.role {
+                Role::Account => p(23, 1.5),
+                _ => p(24, 1.1),
+            };
+        }
+        _ => {}
+    }
+    if !matches!(cue.kind, Kind::Blank | Kind::Passing | Kind::Frame | Kind::Warning)
+        && blame(row.line.text()).is_some()
+    {
+        cue.strength = cue.strength.max(p(25, 0.8)) + p(26, 0.2);
+    }
+}
+
+fn own_scores(rows: &[Row], scene: &Scene) -> Vec<f32> {
+    let mut seen = HashMap::new();
+    let mut last_strong = None;
+    let score = |row: &Row| {
+        let in_baseline = scene.baseline.has(row.template);
+        let is_new = !scene.baseline.is_empty() && !in_baseline && row.cue.kind == Kind::Plain;
+        let strength = row.cue.strength.max(if is_new { p(16, 0.3) } else { 0.0 });
+        if strength == 0.0 {
+            return 0.0;
+        }
+        let earlier: &mut f32 = seen.entry(row.template.whole).or_default();
+        let mut score = strength * scene.weight(row.line.index);
+        score /= (1.0 + p(27, 0.1) * *earlier) * f32::from(row.alike).powf(p(28, 0.1));
+        *earlier += 1.0;
+        if row.seen_passing {
+            score *= p(29, 0.5);
+        }
+        if in_baseline {
+            score *= p(30, 0.1);
+        }
+        // In a run of errors, the first is the cause.
+        if strength >= 0.8
+            && last_strong.replace(row.line.index).is_some_and(|last| row.line.index - last <= p(31, 10.0) as usize)
+        {
+            score *= p(32, 0.8);
+        }
+        score
+    };
+    rows.iter().map(score).collect()
+}
+
+fn is_routine(row: &Row) -> bool {
+    row.cue.kind == Kind::Passing
+        || row.cue.strength == 0.0
+            && row.cue.kind == Kind::Plain
+            && (f32::from(row.alike) >= p(33, 8.0) || f32::from(row.opening_alike) >= p(34, 40.0))
+}
+
+/// The share of a score that passes to a row from the one above it.
+fn flow_down(row: &Row, scene: &Scene) -> f32 {
+    let is_indented = row.line.text().starts_with([' ', '\t']);
+    match row.cue.kind {
+        _ if scene.report_at(row.line.index).is_some_and(|report| report.role > Role::Symptom) => p(35, 0.985),
+        Kind::Blank => p(36, 0.95),
+        Kind::Frame => p(37, 0.97),
+        Kind::Passing => p(38, 0.4),
+        Kind::Symptom => p(39, 0.8),
+        _ if is_routine(row) => {
+            if is_indented {
+                p(40, 0.9)
+            } else {
+                p(41, 0.7)
+            }
+        }
+        _ if is_indented => p(42, 0.97),
+        _ => p(43, 0.9),
+    }
+}
+
+/// The share that passes to a row from the end of its step.
+fn flow_from_end(row: &Row) -> f32 {
+    match row.cue.kind {
+        Kind::Blank | Kind::Symptom => p(44, 0.998),
+        Kind::Frame => p(45, 0.99),
+        _ if is_routine(row) => p(46, 0.93),
+        _ => p(47, 0.98),
+    }
+}
+
+fn spread(rows: &[Row], own: &[f32], scene: &Scene) -> Vec<f32> {
+    let mut scores = own.to_vec();
+    let adjacent = |upper: usize| rows[upper].line.index + 1 == rows[upper + 1].line.index;
+    for at in 1..rows.len() {
+        if adjacent(at - 1) {
+            scores[at] = scores[at].max(scores[at - 1] * flow_down(&rows[at], scene));
         }
     }
-    blocks
+    let (mut from_below, mut from_end) = (0.0f32, 0.0f32);
+    for (at, row) in rows.iter().enumerate().rev() {
+        let index = row.line.index;
+        if at + 1 == rows.len() || !adjacent(at) {
+            (from_below, from_end) = (0.0, 0.0);
+        }
+        let in_report = scene.report_at(index).is_some_and(|report| report.role > Role::Symptom);
+        from_below *= match row.cue.kind {
+            _ if in_report => p(48, 0.97),
+            Kind::Blank | Kind::Frame => p(49, 0.9),
+            _ if is_routine(row) => p(50, 0.5),
+            _ => p(51, 0.75),
+        };
+        from_below = from_below.max(own[at]);
+        from_end *= flow_from_end(row);
+        if scene.steps.iter().any(|step| step.output.end == index + 1) {
+            from_end = from_end.max(p(52, 0.6) * scene.weight(index));
+        }
+        if scene.steps.iter().any(|step| step.output.start == index + 1) {
+            from_end *= p(53, 0.3);
+        }
+        let near = scores[at].max(from_below);
+        let both = near.max(from_end) + p(54, 0.2) * near.min(from_end);
+        // A little for every row, so that spare room goes to context, from the end back.
+        scores[at] = both + 0.001 * (index + 1) as f32 / scene.lines as f32;
+        if scene.steps.iter().any(|step| step.command == Some(index) || step.notice == Some(index)) {
+            scores[at] = scores[at].max(p(55, 0.55));
+        } else if row.cue.kind == Kind::Symptom {
+            scores[at] *= p(56, 0.7);
+        }
+    }
+    scores
+}
+
+/// Each repeat of a line is worth less than the one before.
+fn fold_repeats(rows: &[Row], mut scores: Vec<f32>, scene: &Scene) -> Vec<f32> {
+    let mut best_first: Vec<_> = (0..rows.len()).filter(|at| rows[*at].cue.kind != Kind::Blank).collect();
+    best_first.sort_by(|a, b| scores[*b].total_cmp(&scores[*a]));
+    let mut seen = HashMap::new();
+    for at in best_first {
+        let row = &rows[at];
+        let earlier: &mut f32 = seen.entry(row.template.whole).or_default();
+        scores[at] /= 1.0 + p(57, 0.05) * *earlier;
+        *earlier += 1.0;
+        scores[at] /= 1.0 + p(58, 0.1) * row.line.whole().len().min(400) as f32 / 100.0;
+        if scene.baseline.has(row.template) {
+            scores[at] *= p(59, 0.6);
+        }
+    }
+    scores
 }

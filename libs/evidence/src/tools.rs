@@ -12,6 +12,7 @@ mod jest;
 mod maven;
 mod mocha;
 mod npm;
+mod place;
 mod plain;
 mod python;
 mod remedy;
@@ -27,7 +28,12 @@ use std::{ops::RangeInclusive, sync::LazyLock};
 use aho_corasick::{AhoCorasick, MatchKind};
 use forgeyard_domain::recommendation::Cause;
 
-pub(crate) use self::{environment::blame, remedy::remedy, wrappers::unwrap};
+pub(crate) use self::{
+    environment::blame,
+    place::{is_foreign, leading_place, places},
+    remedy::remedy,
+    wrappers::unwrap,
+};
 use crate::line::Line;
 
 /// The first to read a line has it.
@@ -161,5 +167,5 @@ fn told(log: &str) -> Vec<String> {
         let parts = [Some(head), found.test, place, Some(found.message), found.fix.map(|fix| format!("fix: {fix}"))];
         parts.into_iter().flatten().collect::<Vec<_>>().join(" | ")
     };
-    diagnose(&crate::lines::clean(log.as_bytes())).map(tell).collect()
+    diagnose(&crate::clean::clean(log).text).map(tell).collect()
 }
