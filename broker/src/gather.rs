@@ -2,13 +2,13 @@
 
 use std::time::Duration;
 
-use forgeyard_crds::{AiTaskSpec, ObjectKind};
+use forgeyard_crds::{AiTaskSpec, EvidenceFormat, ObjectKind};
 use forgeyard_domain::{
-    reason::Reason,
+    reason::{Problem, Reason},
     routing::DataClass,
     step::{Context, StepResult},
 };
-use forgeyard_evidence::Bundle;
+use forgeyard_evidence::{Bundle, DEFAULT_MAX_BYTES, Engine, Format, Input, Log, Redactor};
 use forgeyard_sources::{Cluster, Gathered, SourceError};
 use jiff::Timestamp;
 use kube::ResourceExt;
@@ -28,8 +28,8 @@ pub(crate) async fn run(broker: &Broker, step: &Step) -> Result<StepResult, Step
     let reading =
         async { read(&broker.tenants.cluster_as(&step.tenant.name_any(), &tenant_uid).await?, &step.task.spec).await };
     let reading = step.cancel.run_until_cancelled(tokio::time::timeout(READ_WITHIN, reading));
-    let Gathered { inputs, missing } = match reading.await.ok_or(StepError::NotCurrent)? {
-        Ok(Ok(gathered)) => gathered,
+    let evidence = match reading.await.ok_or(StepError::NotCurrent)? {
+        Ok(Ok(evidence)) => evidence,
         Ok(Err(SourceError::NotYet(message))) => return Ok(StepResult::NotYet { message }),
         Ok(Err(SourceError::Final(problem))) => return Err(problem.into()),
         Ok(Err(SourceError::Api(error))) => {
@@ -38,38 +38,68 @@ pub(crate) async fn run(broker: &Broker, step: &Step) -> Result<StepResult, Step
         }
         Err(_) => return Err(Reason::EvidenceUnavailable.because("Reading the evidence took over a minute.").into()),
     };
-    let bundle = tokio::task::spawn_blocking(|| Bundle::build(inputs)).await.map_err(|_| StepError::Crashed)?;
-    if bundle.chunks.is_empty() {
-        let why = missing.first().map_or("The evidence is empty.", |missing| &missing.reason);
-        return Err(Reason::EvidenceUnavailable.because(format!("There is nothing to explain from. {why}")).into());
-    }
+    let redactor = broker.redactor.clone();
+    let bundling = tokio::task::spawn_blocking(move || bundle(&redactor, evidence));
+    let bundle = bundling.await.map_err(|_| StepError::Crashed)??;
     Ok(StepResult::Gathered(Context {
-        bundle: step.run.put(serde_json::json!(bundle).to_string().into()).await?,
+        bundle: step.run.put(bundle.to_json().into()).await?,
         data_classes: vec![DataClass::Internal],
         redactions: bundle.redactions,
         lines_shown: None,
         lines_total: bundle.lines_total,
-        missing,
+        missing: bundle.missing,
     }))
 }
 
-async fn read(cluster: &Cluster, spec: &AiTaskSpec) -> Result<Gathered, SourceError> {
-    let mut gathered = match &spec.subject.object {
+struct Evidence {
+    of_subject: Gathered,
+    /// From spec.evidence, each with whether it is optional.
+    listed: Vec<(Log, bool)>,
+}
+
+async fn read(cluster: &Cluster, spec: &AiTaskSpec) -> Result<Evidence, SourceError> {
+    let mut of_subject = match &spec.subject.object {
         Some(object) => match object.kind {
             ObjectKind::Job => cluster.job(&object.name, object.uid.as_deref(), Timestamp::now()).await?,
             ObjectKind::Pod => cluster.pod(&object.name, object.uid.as_deref(), Timestamp::now()).await?,
         },
         None => Gathered::default(),
     };
+    let mut listed = Vec::new();
     for evidence in &spec.evidence {
         let (name, key) = (&evidence.config_map.name, &evidence.config_map.key);
+        let format = evidence.format.map(|format| match format {
+            EvidenceFormat::Log => Format::Log,
+            EvidenceFormat::JUnit => Format::JUnit,
+        });
         match cluster.config_map(name, key).await {
-            Ok(input) => gathered.inputs.push(input),
+            Ok(log) => listed.push((Log { format, ..log }, evidence.optional)),
             Err(SourceError::Final(problem)) if evidence.optional => {
-                gathered.lacks(format!("configmap/{name}/{key}"), &problem.message);
+                of_subject.lacks(format!("configmap/{name}/{key}"), &problem.message);
             }
             Err(error) => return Err(error),
         }
     }
-    Ok(gathered)
+    Ok(Evidence { of_subject, listed })
+}
+
+fn bundle(redactor: &Redactor, Evidence { of_subject, listed }: Evidence) -> Result<Bundle, Problem> {
+    let mut engine = Engine::new(redactor, DEFAULT_MAX_BYTES);
+    of_subject.missing.iter().for_each(|missing| engine.lacks(&missing.source, &missing.reason));
+    let listed = listed.into_iter().map(|(log, optional)| (Input { log: Some(log), ..Input::default() }, optional));
+    for (input, optional) in of_subject.inputs.into_iter().map(|input| (input, true)).chain(listed) {
+        let source = input.log.as_ref().map(|log| log.source.clone()).unwrap_or_default();
+        match engine.add(input) {
+            Ok(()) => {}
+            Err(why) if optional => engine.lacks(&source, &format!("It {why}.")),
+            Err(why) => return Err(Reason::EvidenceUnavailable.because(format!("{source} {why}."))),
+        }
+    }
+    let bundle = engine.finish();
+    if bundle.is_empty() {
+        let why = bundle.missing.first().map(|missing| format!(" {}: {}", missing.source, missing.reason));
+        let message = format!("There is nothing to explain from.{}", why.unwrap_or_default());
+        return Err(Reason::EvidenceUnavailable.because(message));
+    }
+    Ok(bundle)
 }

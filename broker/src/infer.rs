@@ -37,7 +37,7 @@ pub(crate) async fn run(broker: &Broker, step: &Step) -> Result<StepResult, Step
     provider.admits(step.tenant.labels(), &context.data_classes)?;
 
     let bundle: Bundle = step.run.get(context.bundle).await?;
-    let question = step.task.spec.question.as_deref().map(Redacted::new);
+    let question = step.task.spec.question.as_deref().map(|question| broker.redactor.line(question));
     let origin = Origin {
         id: Ulid::generate().to_string(),
         now: Timestamp::now(),
@@ -71,7 +71,7 @@ pub(crate) async fn run(broker: &Broker, step: &Step) -> Result<StepResult, Step
         },
         // A server's error text is as untrusted as a log.
         Err(problem) => {
-            StepResult::Failed { problem: problem.reason.because(&*Redacted::new(&problem.message)), usage }
+            StepResult::Failed { problem: problem.reason.because(&*broker.redactor.line(&problem.message)), usage }
         }
     })
 }

@@ -18,6 +18,14 @@ defaultRoute:
   # Install the AiProvider `rules`, and a route of the lowest priority that sends every task to it.
   enabled: true
 
+# What to mask in every tenant's evidence, beyond the built-in rules. Try a pattern with `forgeyard ai redact`.
+redaction:
+  # Regular expressions. Each masks its first group, or else its whole match.
+  patterns: []
+  # Regular expressions for text that only looks like a secret.
+  allow: []
+  emails: false
+
 # An OTLP/HTTP collector for traces, such as http://collector.observability:4318.
 otlpEndpoint: ""
 

@@ -1,7 +1,11 @@
 //! The command line.
 
+use std::path::{Path, PathBuf};
+
 use clap::{Parser, Subcommand};
 use forgeyard_crds::{ObjectKind, ObjectSubject};
+use forgeyard_domain::model::ModelApi;
+use forgeyard_evidence::DEFAULT_MAX_BYTES;
 use jiff::SignedDuration;
 
 use crate::output::Format;
@@ -40,8 +44,16 @@ pub(crate) struct ClusterArgs {
 
 #[derive(Subcommand)]
 pub(crate) enum AiCommand {
-    /// Say why a Job or Pod failed
-    ExplainFailure(Explain),
+    /// Say why a build failed, from its logs and JUnit reports, or from a Job or Pod
+    #[command(after_help = "Examples:
+  gh run view --log-failed | forgeyard ai explain-failure -
+  forgeyard ai explain-failure build.log junit.xml
+  forgeyard ai explain-failure job/nightly -n ci")]
+    ExplainFailure(Box<Explain>),
+    /// Show the lines that a model would be given, most relevant first
+    Preview(Preview),
+    /// Print a file with its secrets masked, line for line
+    Redact(Redact),
     /// Read what earlier tasks recommended
     #[command(subcommand)]
     Recommendations(Recommendations),
@@ -49,15 +61,88 @@ pub(crate) enum AiCommand {
 
 #[derive(clap::Args)]
 pub(crate) struct Explain {
-    /// job/NAME or pod/NAME
-    #[arg(value_parser = subject)]
-    pub(crate) subject: ObjectSubject,
+    /// Logs and JUnit reports (plain, .gz or .zip), - for standard input, or one job/NAME or pod/NAME
+    #[arg(required = true, value_name = "SUBJECT")]
+    pub(crate) subjects: Vec<PathBuf>,
     /// Something for the model to answer as well
     #[arg(long)]
     pub(crate) question: Option<String>,
-    /// How long the task may take, with a cold start
+    /// How long the answer may take, with a cold start
     #[arg(long, default_value = "15m", value_parser = duration)]
     pub(crate) timeout: SignedDuration,
+    #[command(flatten)]
+    pub(crate) evidence: EvidenceArgs,
+    #[command(flatten)]
+    pub(crate) model: ModelArgs,
+}
+
+#[derive(clap::Args)]
+pub(crate) struct Preview {
+    /// Logs and JUnit reports (plain, .gz or .zip), or - for standard input
+    #[arg(required = true, value_name = "FILE")]
+    pub(crate) files: Vec<PathBuf>,
+    /// The most that the lines may total, with their line ends
+    #[arg(long, default_value_t = DEFAULT_MAX_BYTES as u32, value_name = "N", value_parser = clap::value_parser!(u32).range(1..))]
+    pub(crate) max_bytes: u32,
+    #[command(flatten)]
+    pub(crate) evidence: EvidenceArgs,
+}
+
+#[derive(clap::Args)]
+pub(crate) struct Redact {
+    /// A text file (plain, .gz or .zip), or - for standard input
+    pub(crate) file: PathBuf,
+    #[command(flatten)]
+    pub(crate) redaction: RedactionArgs,
+}
+
+#[derive(clap::Args, Default, PartialEq)]
+pub(crate) struct EvidenceArgs {
+    /// The log of a run that passed. What it printed too counts for less
+    #[arg(long, value_name = "FILE")]
+    pub(crate) baseline: Vec<PathBuf>,
+    #[command(flatten)]
+    pub(crate) redaction: RedactionArgs,
+}
+
+#[derive(clap::Args, Default, PartialEq)]
+#[command(next_help_heading = "Redaction")]
+pub(crate) struct RedactionArgs {
+    /// Also mask this regular expression's first group, or else its whole match
+    #[arg(long, value_name = "PATTERN", allow_hyphen_values = true)]
+    pub(crate) redact: Vec<String>,
+    /// Leave what this regular expression matches
+    #[arg(long, value_name = "PATTERN", allow_hyphen_values = true)]
+    pub(crate) allow: Vec<String>,
+    /// Also mask this environment variable's value, plain or encoded
+    #[arg(long, value_name = "NAME")]
+    pub(crate) redact_env: Vec<String>,
+    /// Also mask e-mail addresses
+    #[arg(long)]
+    pub(crate) redact_emails: bool,
+}
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Model, for files (without one, rules alone answer)")]
+pub(crate) struct ModelArgs {
+    /// The server's API: OpenAI or LlamaCpp
+    #[arg(long, requires_all = ["url", "model"], value_parser = api)]
+    pub(crate) api: Option<ModelApi>,
+    /// The server's base URL, such as http://localhost:8080/v1
+    #[arg(long, requires = "api", value_parser = url)]
+    pub(crate) url: Option<String>,
+    /// The model's name
+    #[arg(long, requires = "api")]
+    pub(crate) model: Option<String>,
+    /// The environment variable that holds the API key
+    #[arg(long, requires = "api", value_name = "NAME")]
+    pub(crate) api_key_env: Option<String>,
+    /// The tokens that the model can hold, prompt and answer together
+    #[arg(long, requires = "api", default_value_t = 16384, value_name = "TOKENS")]
+    pub(crate) context_window: u32,
+    /// The longest answer
+    #[arg(long, requires = "api", default_value_t = 2048, value_name = "TOKENS")]
+    pub(crate) max_output_tokens: u32,
 }
 
 #[derive(Subcommand)]
@@ -69,17 +154,29 @@ pub(crate) enum Recommendations {
     },
 }
 
-/// Takes every form that kubectl prints or accepts.
-fn subject(text: &str) -> Result<ObjectSubject, &'static str> {
-    const EXPECTED: &str = "expected job/NAME or pod/NAME";
-    let (kind, name) =
-        text.split_once('/').filter(|(_, name)| !name.is_empty() && !name.contains('/')).ok_or(EXPECTED)?;
+/// Takes every form that kubectl prints or accepts. A file of that name comes first.
+pub(crate) fn cluster_subject(argument: &Path) -> Option<ObjectSubject> {
+    let (kind, name) = argument.to_str()?.split_once('/')?;
     let kind = match kind.to_ascii_lowercase().as_str() {
+        _ if name.is_empty() || name.contains('/') || argument.exists() => return None,
         "job" | "jobs" | "job.batch" | "jobs.batch" => ObjectKind::Job,
         "pod" | "pods" | "po" => ObjectKind::Pod,
-        _ => return Err(EXPECTED),
+        _ => return None,
     };
-    Ok(ObjectSubject { api_group: None, kind, name: name.to_owned(), uid: None })
+    Some(ObjectSubject { api_group: None, kind, name: name.to_owned(), uid: None })
+}
+
+fn api(text: &str) -> Result<ModelApi, &'static str> {
+    match text.to_ascii_lowercase().replace(['.', '-', '_'], "").as_str() {
+        "openai" => Ok(ModelApi::OpenAI),
+        "llamacpp" => Ok(ModelApi::LlamaCpp),
+        _ => Err("expected OpenAI or LlamaCpp"),
+    }
+}
+
+fn url(text: &str) -> Result<String, &'static str> {
+    let is_http = text.starts_with("http://") || text.starts_with("https://");
+    is_http.then(|| text.to_owned()).ok_or("expected a URL that begins with http:// or https://")
 }
 
 fn duration(text: &str) -> Result<SignedDuration, &'static str> {

@@ -2,7 +2,7 @@
 
 use std::{io::IsTerminal, time::Duration};
 
-use forgeyard_crds::{AiTask, AiTaskSpec, Budget, Span, Subject};
+use forgeyard_crds::{AiTask, AiTaskSpec, Budget, ObjectSubject, Span, Subject};
 use forgeyard_domain::{routing::TaskType, text::one_line};
 use futures::StreamExt;
 use indicatif::{ProgressBar, ProgressStyle};
@@ -43,13 +43,12 @@ impl Cluster {
         Ok(Self { tasks: Api::namespaced(Client::try_from(config)?, &namespace) })
     }
 
-    pub(crate) async fn explain(&self, explain: Explain) -> Result<Answer, CliError> {
-        let prefix =
-            format!("explain-{}-", explain.subject.name.chars().filter(|c| *c != '.').take(40).collect::<String>());
+    pub(crate) async fn explain(&self, subject: ObjectSubject, explain: Explain) -> Result<Answer, CliError> {
+        let prefix = format!("explain-{}-", subject.name.chars().filter(|c| *c != '.').take(40).collect::<String>());
         let max_duration = Some(Span::from_secs(explain.timeout.as_secs().unsigned_abs()));
         let spec = AiTaskSpec {
             type_: TaskType::FailureSummary,
-            subject: Subject { object: Some(explain.subject), named: None },
+            subject: Subject { object: Some(subject), named: None },
             question: explain.question,
             evidence: Vec::new(),
             budget: Some(Budget { max_duration, ..Budget::default() }),

@@ -1,11 +1,20 @@
 //! Why a command gave no answer, and the exit status for each.
 
 use forgeyard_domain::{reason::Problem, text::error_chain};
+use forgeyard_evidence::{RuleError, Unreadable};
 
 #[derive(Debug, thiserror::Error)]
 pub(crate) enum CliError {
     #[error("{0}")]
     Usage(String),
+    #[error("{name} {why}")]
+    Unreadable { name: String, why: Unreadable },
+    #[error("cannot read {name}: {error}")]
+    Input { name: String, error: std::io::Error },
+    #[error(transparent)]
+    Pattern(#[from] RuleError),
+    #[error("the model gave no answer ({}). {} Without --api, --url and --model, rules alone answer.", .0.reason, .0.message)]
+    ModelFailed(Problem),
     #[error("no cluster is configured: {0}")]
     NoCluster(String),
     #[error("cannot reach the cluster: {}", error_chain(.0))]
@@ -46,7 +55,7 @@ impl From<kube::Error> for CliError {
 impl CliError {
     pub(crate) fn exit_code(&self) -> u8 {
         match self {
-            Self::Usage(_) | Self::NoCluster(_) => 2,
+            Self::Usage(_) | Self::Unreadable { .. } | Self::Input { .. } | Self::Pattern(_) | Self::NoCluster(_) => 2,
             Self::Interrupted => 130,
             _ => 1,
         }

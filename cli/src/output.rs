@@ -8,10 +8,13 @@ use std::io::{self, Write};
 use forgeyard_crds::Attempt;
 use forgeyard_domain::{
     budget::Usage,
+    digest::Digest,
     reason::Reason,
     recommendation::{Cause, Citation, Failure, GeneratedBy, Recommendation},
-    step::Context,
+    step::{Context, Missing},
+    text::counted,
 };
+use forgeyard_evidence::{Bundle, Chunk};
 use serde::Serialize;
 
 use crate::error::CliError;
@@ -39,15 +42,84 @@ pub(crate) struct Answer {
     pub(crate) attempts: Vec<Attempt>,
 }
 
-pub(crate) fn print(answer: &Answer, format: Format) -> Result<(), CliError> {
+/// What a model would be shown.
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+pub(crate) struct Preview {
+    id: Digest,
+    redactions: i64,
+    chunks: Vec<Chunk>,
+    lines_shown: i64,
+    lines_total: i64,
+    missing: Vec<Missing>,
+}
+
+/// A result that has forms for people, beside those for programs.
+pub(crate) trait Printed: Serialize {
+    fn terminal(&self) -> String;
+    fn markdown(&self) -> String;
+}
+
+impl Printed for Answer {
+    fn terminal(&self) -> String {
+        terminal::render(self)
+    }
+
+    fn markdown(&self) -> String {
+        markdown::render(self)
+    }
+}
+
+impl Printed for Preview {
+    fn terminal(&self) -> String {
+        terminal::preview(self)
+    }
+
+    fn markdown(&self) -> String {
+        markdown::preview(self)
+    }
+}
+
+pub(crate) fn print(result: &impl Printed, format: Format) -> Result<(), CliError> {
     let text = match format {
-        Format::Text => terminal::render(answer),
-        Format::Markdown => markdown::render(answer),
-        Format::Json => serde_json::to_string_pretty(answer).map_err(io::Error::other)?,
-        Format::Yaml => serde_yaml::to_string(answer).map_err(io::Error::other)?,
-        Format::Ron => ron::ser::to_string_pretty(answer, ron::ser::PrettyConfig::new()).map_err(io::Error::other)?,
+        Format::Text => result.terminal(),
+        Format::Markdown => result.markdown(),
+        Format::Json => serde_json::to_string_pretty(result).map_err(io::Error::other)?,
+        Format::Yaml => serde_yaml::to_string(result).map_err(io::Error::other)?,
+        Format::Ron => ron::ser::to_string_pretty(result, ron::ser::PrettyConfig::new()).map_err(io::Error::other)?,
     };
     Ok(writeln!(anstream::stdout(), "{}", text.trim_end())?)
+}
+
+impl Preview {
+    pub(crate) fn of(bundle: Bundle) -> Self {
+        Self {
+            id: bundle.digest(),
+            redactions: bundle.redactions,
+            lines_shown: bundle.chunks.iter().map(Chunk::lines).sum(),
+            lines_total: bundle.lines_total,
+            chunks: bundle.chunks,
+            missing: bundle.missing,
+        }
+    }
+
+    fn citations(&self) -> impl Iterator<Item = Citation> {
+        self.chunks.iter().map(|chunk| Citation {
+            source: chunk.source.to_string(),
+            first_line: chunk.first_line,
+            last_line: chunk.last_line,
+            excerpt: Some(chunk.text.to_string()),
+        })
+    }
+
+    fn caveats(&self) -> impl Iterator<Item = String> {
+        self.missing.iter().map(incomplete)
+    }
+
+    fn footer(&self) -> String {
+        let (lines, secrets) = (counted(self.lines_total, "line"), counted(self.redactions, "secret"));
+        format!("{} of {lines} shown · {secrets} masked", self.lines_shown)
+    }
 }
 
 /// What both forms for people say. It is plain text, which each makes safe in its own way.
@@ -87,8 +159,12 @@ impl Answer {
             self.recommendation.unsupported.iter().map(|claim| format!("Not supported by the evidence: {claim}"));
         let missing = self.context.iter().flat_map(|context| &context.missing);
         let failed = self.attempts.iter().filter(|attempt| attempt.outcome != Reason::Succeeded);
-        unsupported
-            .chain(missing.map(|missing| format!("Not read: {}. {}", missing.source, missing.reason)))
+        let omitted = self.recommendation.omitted_failures;
+        let omitted = omitted.map(|count| format!("Not listed: at least {}.", counted(count, "more failure")));
+        omitted
+            .into_iter()
+            .chain(unsupported)
+            .chain(missing.map(incomplete))
             .chain(failed.map(|attempt| {
                 format!("{} gave no answer ({}): {}", attempt.provider, attempt.outcome, attempt.message)
             }))
@@ -96,9 +172,11 @@ impl Answer {
     }
 
     fn footer(&self) -> String {
-        let mut parts = Vec::new();
+        let mut parts = Vec::from_iter(self.recommendation.tests.map(|tests| tests.to_string()));
         if let Some(context) = &self.context {
             parts.push(format!("{} read", counted(context.lines_total, "line")));
+            let by_model = self.recommendation.generated_by == GeneratedBy::Model;
+            parts.extend(context.lines_shown.filter(|_| by_model).map(|lines| format!("{lines} shown to the model")));
             parts.extend((context.redactions > 0).then(|| format!("{} masked", counted(context.redactions, "secret"))));
         }
         if let Some(usage) = self.usage.filter(|usage| *usage != Usage::default()) {
@@ -110,8 +188,8 @@ impl Answer {
     }
 }
 
-fn counted(count: i64, noun: &str) -> String {
-    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+fn incomplete(missing: &Missing) -> String {
+    format!("{}: {}", missing.source, missing.reason)
 }
 
 fn headline(failure: &Failure) -> String {

@@ -135,7 +135,7 @@ pub enum NamedKind {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct EvidenceInput {
-    /// How to read it. The default is Log.
+    /// How to read it. By default its content decides. Either may be gzipped, or several in a zip.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub format: Option<EvidenceFormat>,
     /// An entry of a ConfigMap in the task's namespace, in data or binaryData.
@@ -148,6 +148,7 @@ pub struct EvidenceInput {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub enum EvidenceFormat {
     Log,
+    JUnit,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]

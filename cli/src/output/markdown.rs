@@ -2,7 +2,7 @@
 
 use forgeyard_domain::{recommendation::Citation, text::printable};
 
-use super::{Answer, facts, headline, numbered};
+use super::{Answer, Preview, facts, headline, numbered};
 
 pub(super) fn render(answer: &Answer) -> String {
     let recommendation = &answer.recommendation;
@@ -22,6 +22,13 @@ pub(super) fn render(answer: &Answer) -> String {
     blocks.extend(others.into_iter().map(citation));
     blocks.extend(answer.caveats().iter().map(|caveat| format!("**Note:** {}", prose(caveat))));
     blocks.push(prose(&answer.footer()));
+    blocks.join("\n\n")
+}
+
+pub(super) fn preview(preview: &Preview) -> String {
+    let mut blocks = vec![prose(&preview.footer())];
+    blocks.extend(preview.caveats().map(|caveat| format!("**Note:** {}", prose(&caveat))));
+    blocks.extend(preview.citations().map(|cited| citation(&cited)));
     blocks.join("\n\n")
 }
 

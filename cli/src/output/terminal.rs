@@ -6,7 +6,7 @@ use forgeyard_domain::{
     text::printable,
 };
 
-use super::{Answer, facts, headline, numbered};
+use super::{Answer, Preview, facts, headline, numbered};
 
 const WIDTH: usize = 100;
 const PLAIN: Style = Style::new();
@@ -43,6 +43,14 @@ impl Page {
         self.line(SOURCE, &format!("  {}", citation.source));
         numbered(citation).for_each(|line| self.line(PLAIN, &format!("  {line}")));
     }
+}
+
+pub(super) fn preview(preview: &Preview) -> String {
+    let mut page = Page::default();
+    page.prose(BOLD, "", &preview.footer());
+    preview.caveats().for_each(|caveat| page.prose(CAUTION, "! ", &caveat));
+    preview.citations().for_each(|citation| page.citation(&citation));
+    page.0
 }
 
 pub(super) fn render(answer: &Answer) -> String {

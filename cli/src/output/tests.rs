@@ -1,4 +1,3 @@
-use forgeyard_domain::digest::Digest;
 use serde_json::json;
 
 use super::*;

@@ -8,8 +8,8 @@ use forgeyard_evidence::{Bundle, Redacted};
 
 use crate::{Advice, check::check, prompt};
 
-/// More than this costs time and money, and seldom holds anything new.
-pub const MAX_PROMPT_BYTES: usize = 12_000;
+/// Room for a whole bundle, with its line numbers and the instructions.
+pub const MAX_PROMPT_BYTES: usize = 14_000;
 /// Logs run at about 2.4 bytes a token. A denser one is refused by the server, and is then halved.
 const BYTES_PER_TOKEN: i64 = 2;
 
@@ -41,7 +41,7 @@ pub async fn ask(model: &impl Model, bundle: &Bundle, question: Option<&Redacted
             Ok(reply) => {
                 let worst = Tokens { input: fitted.prompt.most_tokens(), output: room.output_tokens };
                 return Consultation {
-                    advice: reply.text.and_then(|text| check(bundle, &fitted, &text)),
+                    advice: reply.text.and_then(|text| check(bundle, &fitted, question, &text)),
                     tokens: reply.tokens.unwrap_or(worst),
                     model_version: reply.model_version,
                 };

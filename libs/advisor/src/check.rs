@@ -7,11 +7,12 @@ use forgeyard_domain::{
     recommendation::{Confidence, GeneratedBy, MAX_LISTED, MAX_PROSE_BYTES},
     text,
 };
-use forgeyard_evidence::{Bundle, Redacted};
+use forgeyard_evidence::{Bundle, Chunk, Redacted};
 use serde::Deserialize;
 
 use crate::{
     Advice,
+    ground::Ground,
     prompt::{Fitted, MOST_CITED, excerpt_id, failure_id},
     rules,
 };
@@ -32,7 +33,12 @@ struct Explained {
     next_step: String,
 }
 
-pub(crate) fn check(bundle: &Bundle, fitted: &Fitted, reply: &str) -> Result<Advice, Problem> {
+pub(crate) fn check(
+    bundle: &Bundle,
+    fitted: &Fitted,
+    question: Option<&Redacted>,
+    reply: &str,
+) -> Result<Advice, Problem> {
     // The parser's own message would quote the model.
     let mut answer: Answer = serde_json::from_str(reply).map_err(|error| {
         invalid(&format!("is not the JSON that was asked for (line {}, column {})", error.line(), error.column()))
@@ -53,15 +59,25 @@ pub(crate) fn check(bundle: &Bundle, fitted: &Fitted, reply: &str) -> Result<Adv
     if advice.summary.is_empty() {
         return Err(invalid("has no summary"));
     }
-    for (position, failure) in advice.failures.iter_mut().enumerate().take(fitted.findings) {
+    let mut said = vec![advice.summary.clone()];
+    let shown = advice.failures.iter_mut().zip(&bundle.findings).take(fitted.findings);
+    for (position, (failure, finding)) in shown.enumerate() {
         let Some(explained) = answer.failures.remove(&failure_id(position)) else { continue };
-        for (field, said) in
-            [(&mut failure.explanation, explained.explanation), (&mut failure.next_step, explained.next_step)]
-        {
-            let said = prose(&said, MAX_PROSE_BYTES);
-            if !said.is_empty() {
-                *field = said;
+        // A fix that the tool itself printed beats a guess.
+        let next_step = finding.fix.is_none().then_some((&mut failure.next_step, explained.next_step));
+        for (field, words) in [(&mut failure.explanation, explained.explanation)].into_iter().chain(next_step) {
+            let words = prose(&words, MAX_PROSE_BYTES);
+            if !words.is_empty() {
+                field.clone_from(&words);
+                said.push(words);
             }
+        }
+    }
+    let ground = Ground::new(bundle, fitted, question);
+    for term in said.iter().flat_map(|words| ground.lacks(words)) {
+        let claim = format!("It mentions \"{}\", which the evidence does not.", text::clip(term, 200));
+        if !advice.unsupported.contains(&claim) {
+            advice.unsupported.push(claim);
         }
     }
     let invented =
@@ -77,12 +93,12 @@ pub(crate) fn check(bundle: &Bundle, fitted: &Fitted, reply: &str) -> Result<Adv
     let ceiling = match (advice.unsupported.is_empty() && agrees_with_code, advice.confidence) {
         (false, _) => Confidence::Low,
         (true, Confidence::Unknown | Confidence::Low) => Confidence::Medium,
+        (true, _) if !bundle.missing.is_empty() => Confidence::Medium,
         (true, _) => Confidence::High,
     };
     advice.confidence = answer.confidence.min(ceiling);
     advice.generated_by = GeneratedBy::Model;
-    advice.lines_shown =
-        bundle.chunks[..fitted.chunks].iter().map(|chunk| chunk.last_line - chunk.first_line + 1).sum();
+    advice.lines_shown = bundle.chunks[..fitted.chunks].iter().map(Chunk::lines).sum();
     Ok(advice)
 }
 

@@ -2,13 +2,14 @@
 
 mod ask;
 mod check;
+mod ground;
 mod prompt;
 mod rules;
 
 use forgeyard_domain::{
     digest::Digest,
     model::Sampling,
-    recommendation::{Category, Citation, Confidence, Failure, GeneratedBy, Provenance, Recommendation},
+    recommendation::{Category, Citation, Confidence, Failure, GeneratedBy, Provenance, Recommendation, TestCounts},
 };
 use jiff::Timestamp;
 
@@ -27,6 +28,8 @@ pub struct Advice {
     confidence: Confidence,
     evidence: Vec<Citation>,
     failures: Vec<Failure>,
+    omitted_failures: Option<i64>,
+    tests: Option<TestCounts>,
     unsupported: Vec<String>,
     /// How many lines of evidence it was drawn from.
     pub lines_shown: i64,
@@ -64,6 +67,8 @@ impl Advice {
             confidence: self.confidence,
             evidence: self.evidence,
             failures: self.failures,
+            omitted_failures: self.omitted_failures,
+            tests: self.tests,
             unsupported: self.unsupported,
             fingerprint: Digest::of_parts(request.map(Option::unwrap_or_default)),
             provenance: Provenance {

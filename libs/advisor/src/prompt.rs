@@ -2,7 +2,7 @@
 
 use std::{fmt::Write, sync::LazyLock};
 
-use forgeyard_domain::{digest::Digest, model::Prompt};
+use forgeyard_domain::{digest::Digest, model::Prompt, text::counted};
 use forgeyard_evidence::{Bundle, Chunk, Finding, Redacted};
 use regex::Regex;
 use serde_json::{Map, Value, json};
@@ -21,6 +21,7 @@ failures: for each failure, a short explanation and the one next step to take.
 confidence: High only if the excerpts state the cause outright.";
 
 pub(crate) const MOST_CITED: usize = 3;
+const MOST_NOTED: usize = 3;
 
 /// The turn markers of common chat templates, which servers read as control tokens even inside a message.
 #[expect(clippy::expect_used, reason = "the pattern is a literal that the tests run")]
@@ -75,17 +76,38 @@ fn build(bundle: &Bundle, question: Option<&Redacted>, chunks: usize) -> Fitted 
     input.push('\n');
     for (position, finding) in bundle.findings[..findings].iter().enumerate() {
         let shown_in: Vec<_> = finding.chunks.iter().copied().filter(|chunk| *chunk < chunks).map(excerpt_id).collect();
-        let facts =
-            [finding.test.as_deref().map(str::to_owned), rules::place(finding), Some(finding.message.to_string())];
         let label = format!("{}, cause {}, shown in {} ", failure_id(position), finding.cause, shown_in.join(" "));
-        quote(&mut input, &label, &facts.into_iter().flatten().collect::<Vec<_>>().join(": "));
+        quote(&mut input, &label, &facts(finding));
     }
+    notes(bundle, chunks, findings).for_each(|note| quote(&mut input, "Note ", &note));
     if let Some(question) = question {
         quote(&mut input, "Question ", question);
     }
     let prompt =
         Prompt { instructions: INSTRUCTIONS, input: input.trim().to_owned(), schema: schema(chunks, findings) };
     Fitted { prompt, chunks, findings }
+}
+
+pub(crate) fn facts(finding: &Finding) -> String {
+    let exit = finding.exit_code.map(|code| format!("exit code {code}"));
+    let facts =
+        [exit, finding.test.as_deref().map(str::to_owned), rules::place(finding), Some(finding.message.to_string())];
+    facts.into_iter().flatten().collect::<Vec<_>>().join(": ")
+}
+
+/// What the excerpts leave out, so that their silence is not taken for proof.
+pub(crate) fn notes(bundle: &Bundle, chunks: usize, findings: usize) -> impl Iterator<Item = String> {
+    let shown: i64 = bundle.chunks[..chunks].iter().map(Chunk::lines).sum();
+    let omitted = (bundle.findings.len() - findings) as i64 + bundle.unlisted;
+    let counts = [
+        (shown < bundle.lines_total).then(|| format!("The excerpts are {shown} of {} lines.", bundle.lines_total)),
+        (omitted > 0).then(|| format!("Not shown: {}.", counted(omitted, "more failure"))),
+        bundle.tests.map(|tests| format!("{tests}.")),
+        bundle.passed.then(|| "The job passed.".to_owned()),
+    ];
+    let missing =
+        bundle.missing.iter().take(MOST_NOTED).map(|missing| format!("{}: {}", missing.source, missing.reason));
+    counts.into_iter().flatten().chain(missing)
 }
 
 /// Puts untrusted text on one line behind a bar, where it can pose as neither a heading nor a turn.

@@ -5,32 +5,57 @@ use forgeyard_domain::{
         Cause, Citation, Confidence, Failure, GeneratedBy, MAX_CITATIONS, MAX_EXCERPT_BYTES, MAX_NAME_BYTES,
         MAX_PROSE_BYTES,
     },
-    text::clip,
+    text::{clip, counted},
 };
-use forgeyard_evidence::{Bundle, Chunk, Finding, Redacted};
+use forgeyard_evidence::{Basis, Bundle, Chunk, Finding, Redacted};
 
 use crate::Advice;
 
 pub fn by_rules(bundle: &Bundle) -> Advice {
     let mut evidence = Vec::new();
     let failures: Vec<_> = bundle.findings.iter().map(|finding| failure(bundle, finding, &mut evidence)).collect();
-    let summary = match bundle.findings.as_slice() {
-        [] => format!("No failure was recognised in the {} lines that were read.", bundle.lines_total),
-        [only] => explanation(only),
-        [first, ..] => format!("{} distinct failures. The first: {}", failures.len(), explanation(first)),
-    };
     Advice {
         generated_by: GeneratedBy::Rules,
-        summary: clip(&summary, MAX_PROSE_BYTES),
-        confidence: match bundle.findings.first().map(|finding| finding.cause) {
-            None => Confidence::Unknown,
-            Some(Cause::Unknown) => Confidence::Low,
-            Some(_) => Confidence::Medium,
-        },
+        summary: clip(&summary(bundle), MAX_PROSE_BYTES),
+        confidence: confidence(bundle),
         lines_shown: evidence.iter().map(|cited| cited.last_line - cited.first_line + 1).sum(),
         evidence,
         failures,
+        omitted_failures: (bundle.unlisted > 0).then_some(bundle.unlisted),
+        tests: bundle.tests,
         unsupported: Vec::new(),
+    }
+}
+
+fn summary(bundle: &Bundle) -> String {
+    let count = bundle.findings.len() as i64 + bundle.unlisted;
+    let read = format!("No failure was recognised in the {} that could be read", counted(bundle.lines_total, "line"));
+    match (bundle.findings.first(), bundle.tests) {
+        (Some(only), _) if count == 1 => explanation(only),
+        (Some(first), _) => {
+            let at_least = if bundle.unlisted > 0 { "At least " } else { "" };
+            format!("{at_least}{count} distinct failures. The first: {}", explanation(first))
+        }
+        (None, _) if !bundle.missing.is_empty() => format!("{read}, but some evidence is missing and may hide one."),
+        (None, Some(tests)) if tests.cases == 0 => "The report holds no tests. Check that any were run.".to_owned(),
+        (None, Some(_)) if !bundle.flaky.is_empty() => {
+            let names: Vec<&str> = bundle.flaky.iter().map(|name| &**name).collect();
+            format!("No test failed for good, but these passed only on another run: {}", names.join(", "))
+        }
+        (None, Some(_)) => "No test failed.".to_owned(),
+        (None, None) if bundle.passed => "The job passed, so there is no failure to explain.".to_owned(),
+        (None, None) => format!("No failure was recognised in {}.", counted(bundle.lines_total, "line")),
+    }
+}
+
+fn confidence(bundle: &Bundle) -> Confidence {
+    let is_whole = bundle.missing.is_empty();
+    match bundle.findings.first().map(|finding| (finding.basis, finding.cause)) {
+        None if is_whole && (bundle.passed || bundle.tests.is_some() && bundle.chunks.is_empty()) => Confidence::High,
+        None => Confidence::Unknown,
+        Some((_, Cause::Unknown)) => Confidence::Low,
+        Some((Basis::Report, _)) if is_whole => Confidence::High,
+        Some(_) => Confidence::Medium,
     }
 }
 
@@ -77,12 +102,20 @@ pub(crate) fn place(finding: &Finding) -> Option<String> {
 fn explanation(finding: &Finding) -> String {
     let message = &finding.message;
     match &finding.test {
-        Some(test) if !message.contains(&**test) => format!("Test {test} failed: {message}"),
-        _ => message.to_string(),
+        Some(test) if message.is_empty() => format!("Test {test} failed."),
+        Some(test) => format!("Test {test} failed: {message}"),
+        None if finding.basis == Basis::LastWords => {
+            format!("The step failed, but nothing in its output reads like an error. It ends with: {message}")
+        }
+        None => message.to_string(),
     }
 }
 
 fn next_step(finding: &Finding) -> String {
+    // Whoever can print to the log can word this, so it is given as the log's advice and not as ours.
+    if let Some(fix) = &finding.fix {
+        return format!("The log advises: {fix}");
+    }
     let advice = match (finding.cause, &finding.test, place(finding)) {
         (Cause::Test, Some(test), Some(place)) => return format!("Run {test} on its own, and start at {place}."),
         (Cause::Test, Some(test), None) => {

@@ -5,7 +5,7 @@ use forgeyard_domain::{
     reason::{Problem, Reason},
     recommendation::Cause,
 };
-use forgeyard_evidence::{Bundle, Input, Log, Redacted};
+use forgeyard_evidence::{Bundle, DEFAULT_MAX_BYTES, Engine, Input, Log, Redacted, Redactor};
 use serde_json::{Value, json};
 
 use super::*;
@@ -43,8 +43,11 @@ fn answer(evidence: &[&str]) -> Value {
 }
 
 fn bundle(log: &str) -> Bundle {
-    let log = Log { source: "build.log".into(), bytes: log.into(), skipped_lines: 0 };
-    Bundle::build(vec![Input { log: Some(log), ..Input::default() }])
+    let (redactor, log) =
+        (Redactor::default(), Log { source: "build.log".into(), bytes: log.into(), ..Log::default() });
+    let mut engine = Engine::new(&redactor, DEFAULT_MAX_BYTES);
+    engine.add(Input { log: Some(log), ..Input::default() }).unwrap();
+    engine.finish()
 }
 
 fn failing() -> Bundle {
@@ -90,6 +93,40 @@ fn an_invented_citation_is_flagged_and_lowers_confidence() {
     let advice = advice(answer(&["E1", "E9999"])).unwrap();
     assert_eq!((advice.confidence, advice.evidence.len()), (Confidence::Low, 1));
     assert!(advice.unsupported[0].contains("E9999"));
+}
+
+#[test]
+fn an_invented_file_or_number_is_flagged_and_lowers_confidence() {
+    let mut answer = answer(&["E1"]);
+    answer["summary"] = json!("TestTotal got 9 at cart_test.go:12.");
+    assert_eq!(advice(&answer).unwrap().confidence, Confidence::High);
+    answer["failures"]["F1"]["explanation"] = json!("tax.go takes 4711 off.");
+    let advice = advice(answer).unwrap();
+    assert_eq!((advice.confidence, advice.unsupported.len()), (Confidence::Low, 2));
+    assert!(advice.unsupported[0].contains("tax.go") && advice.unsupported[1].contains("4711"));
+}
+
+#[test]
+fn a_fix_that_the_log_prints_is_the_next_step_whatever_a_model_says() {
+    let bundle = bundle(
+        "[warn] src/a.js\n[warn] Code style issues found in the above file. Run Prettier with --write to fix.\n",
+    );
+    let worded = tokio_test::block_on(ask(&saying(answer(&["E1"])), &bundle, None, ROOM)).advice.unwrap();
+    assert!(worded.failures[0].next_step.contains("Run Prettier with --write"), "{worded:?}");
+}
+
+#[test]
+fn the_model_and_the_reader_are_told_what_is_hidden() {
+    let model = saying(answer(&["E1"]));
+    consult(&model, ROOM);
+    assert!(model.prompts.lock().unwrap()[0].input.contains(" of 902 lines."));
+
+    let many: String = ('a'..='k').map(|name| format!("--- FAIL: Test{name} (0.00s)\n    a_test.go:1: no\n")).collect();
+    let advice = by_rules(&bundle(&many));
+    assert_eq!((advice.failures.len(), advice.omitted_failures), (8, Some(3)));
+
+    let cut_off = by_rules(&bundle("Running with gitlab-runner 18\n$ make\ncc a.c"));
+    assert!(cut_off.summary.contains("missing") && cut_off.confidence == Confidence::Unknown, "{cut_off:?}");
 }
 
 #[test]

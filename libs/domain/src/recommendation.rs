@@ -37,6 +37,9 @@ pub struct Recommendation {
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     #[schemars(length(max = MAX_FAILURES))]
     pub failures: Vec<Failure>,
+    /// At least this many more distinct failures were found than are listed.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub omitted_failures: Option<i64>,
     /// The counts of the JUnit reports that were read.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub tests: Option<TestCounts>,
@@ -99,6 +102,16 @@ pub struct TestCounts {
     pub skipped: i64,
     /// Cases that failed in one run and passed in another.
     pub flaky: i64,
+}
+
+impl std::fmt::Display for TestCounts {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(f, "{} test{}", self.cases, if self.cases == 1 { "" } else { "s" })?;
+        let kinds = ["failed", "errored", "passed", "skipped", "flaky"];
+        let counts = [self.failed, self.errors, self.passed, self.skipped, self.flaky].into_iter().zip(kinds);
+        let mut marks = std::iter::once(':').chain(std::iter::repeat(',')).zip(counts.filter(|(count, _)| *count > 0));
+        marks.try_for_each(|(mark, (count, kind))| write!(f, "{mark} {count} {kind}"))
+    }
 }
 
 impl std::ops::Add for TestCounts {

@@ -26,6 +26,10 @@ pub fn one_line(text: &str, max_bytes: usize) -> String {
     clip(&printable(&text.split_whitespace().collect::<Vec<_>>().join(" ")), max_bytes)
 }
 
+pub fn counted(count: i64, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}
+
 /// An error followed by its causes, which is where HTTP clients keep the useful part.
 pub fn error_chain(error: &dyn std::error::Error) -> String {
     let mut text = error.to_string();

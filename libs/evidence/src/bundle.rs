@@ -90,6 +90,11 @@ impl Bundle {
         Digest::of(self.to_json())
     }
 
+    /// Whether nothing at all could be read.
+    pub fn is_empty(&self) -> bool {
+        self.chunks.is_empty() && self.findings.is_empty() && self.tests.is_none()
+    }
+
     pub fn to_json(&self) -> String {
         serde_json::json!(self).to_string()
     }

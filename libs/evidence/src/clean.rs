@@ -189,7 +189,7 @@ mod tests {
             "2026-04-23T09:06:21+01:00 error: x",
             "test (3.12)\tRun tests\t\u{feff}2026-04-23T09:06:21.7015596Z error: x",
             "2026-04-23T09:06:21.701559Z 01E error: x",
-            "\x1b[0Ksection_start:1700000000:unit[collapsed=true]\r\x1b[0Kerror: x",
+            "\x1b[0Ksection_start:1700000000:unit[collapsed=true]\r\x1b[0Kerror: x\n",
             "error: x\rtravis_time:end:0a:start=1\r\x1b[0K\n",
             "\x1b[8mha:////4Kx+AAAAlh+LCAAA==\x1b[0merror: x",
         ] {

@@ -29,6 +29,7 @@ pub fn mask(
                 result = Err(Unreadable::Damaged("it breaks off, and only what came before was read".to_owned()));
             }
         }
+        Err(Unreadable::Empty) => {}
         Err(why) if entry.name.is_none() || matches!(why, Unreadable::Damaged(_)) => result = Err(why),
         Err(_) => {}
     })?;

@@ -5,7 +5,7 @@ use forgeyard_domain::{
     step::{MAX_MISSING, Missing},
     text::{error_chain, one_line},
 };
-use forgeyard_evidence::{Input, Log, Redacted};
+use forgeyard_evidence::{Format, Input, Log, Redacted};
 use futures::{AsyncRead, AsyncReadExt};
 use jiff::Timestamp;
 use k8s_openapi::{
@@ -88,7 +88,7 @@ impl Cluster {
         if gathered.inputs.is_empty() { Err(not_failed("Pod", name, succeeded)) } else { Ok(gathered) }
     }
 
-    pub async fn config_map(&self, name: &str, key: &str) -> Result<Input, SourceError> {
+    pub async fn config_map(&self, name: &str, key: &str) -> Result<Log, SourceError> {
         let unavailable = |message: String| SourceError::from(Reason::EvidenceUnavailable.because(message));
         let found = self.api::<ConfigMap>().get_opt(name).await.map_err(|error| denied(error, "ConfigMaps"))?;
         let map = found
@@ -96,10 +96,7 @@ impl Cluster {
         let text = map.data.and_then(|mut data| data.remove(key)).map(String::into_bytes);
         let bytes = text.or_else(|| Some(map.binary_data?.remove(key)?.0));
         let bytes = bytes.ok_or_else(|| unavailable(format!("ConfigMap {name} has no key {key}.")))?;
-        Ok(Input {
-            log: Some(Log { source: format!("configmap/{name}/{key}"), bytes, skipped_lines: 0 }),
-            ..Input::default()
-        })
+        Ok(Log { source: format!("configmap/{name}/{key}"), bytes, ..Log::default() })
     }
 
     fn api<K: Resource<Scope = NamespaceResourceScope, DynamicType = ()>>(&self) -> Api<K> {
@@ -141,7 +138,7 @@ impl Cluster {
                                 &format!("The log is over 16 MiB: its first {skipped_lines} lines were not read."),
                             );
                         }
-                        log = Some(Log { source, bytes, skipped_lines });
+                        log = Some(Log { source, bytes, skipped_lines, format: Some(Format::Log) });
                     }
                     Err(reason) => gathered.lacks(source, &reason),
                 }

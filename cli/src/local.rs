@@ -1,0 +1,121 @@
+//! Explaining files with no cluster, by the same steps that the broker takes.
+
+use std::time::Duration;
+
+use forgeyard_advisor::{Consultation, Origin, Room};
+use forgeyard_domain::{
+    budget::Usage,
+    model::Sampling,
+    reason::{Problem, Reason},
+    routing::DataClass,
+    step::Context,
+    text::error_chain,
+};
+use forgeyard_evidence::{Bundle, DEFAULT_MAX_BYTES, Redacted};
+use forgeyard_providers::{Adapter, Authorize};
+use jiff::Timestamp;
+use ulid::Ulid;
+
+use crate::{
+    args::{Explain, ModelArgs},
+    error::CliError,
+    files,
+    output::Answer,
+};
+
+pub(crate) async fn explain(asked: Explain) -> Result<Answer, CliError> {
+    if asked.question.is_some() && asked.model.api.is_none() {
+        return Err(CliError::Usage("--question needs a model: pass --api, --url and --model".to_owned()));
+    }
+    let key = asked.model.api_key_env.as_ref().map(|name| files::variable("--api-key-env", name)).transpose()?;
+    let redactor = files::redactor(&asked.evidence.redaction, key.as_deref())?;
+    let bundle = files::bundle(&asked.subjects, &asked.evidence.baseline, &redactor, DEFAULT_MAX_BYTES);
+    let bundle = bundle.map_err(with_other_subjects)?;
+    let question = asked.question.map(|question| redactor.line(&question));
+    let failed = |problem: Problem| CliError::ModelFailed(problem.reason.because(&*redactor.line(&problem.message)));
+
+    let consulted = consult(&asked.model, key, &bundle, question.as_ref(), asked.timeout.unsigned_abs()).await;
+    let mut origin = Origin {
+        id: Ulid::generate().to_string(),
+        now: Timestamp::now(),
+        bundle: bundle.digest(),
+        question: question.as_deref().map(str::to_owned),
+        provider: "rules".to_owned(),
+        model: None,
+        model_version: None,
+        sampling: None,
+    };
+    let (advice, usage) = match consulted.map_err(failed)? {
+        None => (forgeyard_advisor::by_rules(&bundle), None),
+        Some(Consultation { advice, tokens, model_version }) => {
+            (origin.provider, origin.model) = ("cli".to_owned(), asked.model.model);
+            origin.model_version = model_version.map(|version| redactor.line(&version).to_string());
+            let usage = Usage { input_tokens: tokens.input, output_tokens: tokens.output, ..Usage::default() };
+            (advice.map_err(failed)?, Some(usage))
+        }
+    };
+    let context = Context {
+        bundle: origin.bundle,
+        data_classes: vec![DataClass::Internal],
+        redactions: bundle.redactions,
+        lines_shown: Some(advice.lines_shown),
+        lines_total: bundle.lines_total,
+        missing: bundle.missing,
+    };
+    Ok(Answer {
+        recommendation: advice.record(origin),
+        task: None,
+        context: Some(context),
+        usage,
+        attempts: Vec::new(),
+    })
+}
+
+/// What is no file may have been meant for the cluster.
+fn with_other_subjects(error: CliError) -> CliError {
+    match error {
+        CliError::Input { name, error } if error.kind() == std::io::ErrorKind::NotFound => {
+            CliError::Usage(format!("there is no file {name}: expected a file, -, job/NAME or pod/NAME"))
+        }
+        other => other,
+    }
+}
+
+/// `None` if no model is named, or there are no lines to show one.
+async fn consult(
+    args: &ModelArgs,
+    key: Option<String>,
+    bundle: &Bundle,
+    question: Option<&Redacted>,
+    timeout: Duration,
+) -> Result<Option<Consultation>, Problem> {
+    let (Some(api), Some(url), Some(model), false) = (args.api, &args.url, &args.model, bundle.chunks.is_empty())
+    else {
+        return Ok(None);
+    };
+    let http = forgeyard_providers::http_client().build();
+    let adapter = Adapter {
+        http: http.map_err(|error| Reason::ProviderUnavailable.because(error_chain(&error)))?,
+        api,
+        base_url: url.clone(),
+        model: model.clone(),
+        max_output_tokens: args.max_output_tokens.into(),
+        sampling: Sampling::default(),
+        authorize: ApiKey(key),
+    };
+    let room = Room {
+        context_window: args.context_window.into(),
+        output_tokens: adapter.max_output_tokens,
+        affordable_tokens: u32::MAX.into(),
+    };
+    let asking = tokio::time::timeout(timeout, forgeyard_advisor::ask(&adapter, bundle, question, room));
+    asking.await.map(Some).map_err(|_| Reason::DeadlineExceeded.because("It did not finish within --timeout."))
+}
+
+struct ApiKey(Option<String>);
+
+impl Authorize for ApiKey {
+    async fn authorize(&self, _: &[u8]) -> Result<Option<String>, Problem> {
+        Ok(self.0.clone())
+    }
+}
