@@ -121,7 +121,7 @@ impl Step<'_> {
     /// Whether the output goes on to say that all was well.
     fn recovers_after(&self, error: Line) -> bool {
         let success = crate::pattern!(
-            r"(?i-u)^\W*(?:ok|pass|done)\b|\b(?:success|successful|successfully|succeeded|passed|passing)\b|\b0 fail|: ok\b"
+            r"(?i-u)^[ [:punct:]]*(?:ok|pass|done)\b|\b(?:success|successful|successfully|succeeded|passed|passing)\b|\b0 fail|: ok\b"
         );
         let is_well = |line: Line| success.is_match(line.text()) && !self.ranking.is_alarming(line);
         let end = self.step.output.end;
