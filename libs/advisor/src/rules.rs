@@ -33,7 +33,8 @@ fn summary(bundle: &Bundle) -> String {
     match (bundle.findings.first(), bundle.tests) {
         (Some(only), _) if count == 1 => explanation(only),
         (Some(first), _) => {
-            let at_least = if bundle.unlisted > 0 { "At least " } else { "" };
+            // The engine stops counting at a few hundred.
+            let at_least = if count > 100 { "At least " } else { "" };
             format!("{at_least}{count} distinct failures. The first: {}", explanation(first))
         }
         (None, _) if !bundle.missing.is_empty() => format!("{read}, but some evidence is missing and may hide one."),

@@ -83,7 +83,8 @@ impl<'a> Ranking<'a> {
                 |(row, _): &(&Row, &f32)| step.output.contains(&row.line.index) || step.notice == Some(row.line.index);
             self.rows.iter().zip(&self.own).filter(within).filter(|(row, _)| !matches!(row.cue.kind, Kind::Blank))
         };
-        let best = rows().rev().max_by(|a, b| a.1.total_cmp(b.1)).filter(|(_, own)| **own >= p(21, 0.2));
+        let telling = rows().filter(|(row, _)| row.cue.kind != Kind::Symptom || blame(row.line.text()).is_some());
+        let best = telling.rev().max_by(|a, b| a.1.total_cmp(b.1)).filter(|(_, own)| **own >= p(21, 0.2));
         let last_words = || rows().rfind(|(row, _)| !matches!(row.cue.kind, Kind::Symptom | Kind::Frame));
         let (row, _) = best.or_else(last_words)?;
         Some(Lead {
