@@ -96,9 +96,10 @@ spec:
                       - name
                       type: object
                     format:
-                      description: How to read it. The default is Log.
+                      description: How to read it. By default its content decides. Either may be gzipped, or several in a zip.
                       enum:
                       - Log
+                      - JUnit
                       - null
                       nullable: true
                       type: string
@@ -586,7 +587,7 @@ spec:
                           nullable: true
                           type: string
                         job:
-                          description: The Job or pod that failed.
+                          description: The job or pod that failed.
                           maxLength: 512
                           nullable: true
                           type: string
@@ -605,7 +606,7 @@ spec:
                           pattern: ^sha256:[0-9a-f]{64}$
                           type: string
                         step:
-                          description: The container that failed.
+                          description: The step or container that failed.
                           maxLength: 512
                           nullable: true
                           type: string
@@ -637,6 +638,11 @@ spec:
                     description: A ULID.
                     maxLength: 26
                     type: string
+                  omittedFailures:
+                    description: At least this many more distinct failures were found than are listed.
+                    format: int64
+                    nullable: true
+                    type: integer
                   provenance:
                     description: What produced this record.
                     properties:
@@ -700,6 +706,42 @@ spec:
                     description: What went wrong, in a sentence or two.
                     maxLength: 1024
                     type: string
+                  tests:
+                    description: The counts of the JUnit reports that were read.
+                    nullable: true
+                    properties:
+                      cases:
+                        description: The sum of passed, failed, errors and skipped.
+                        format: int64
+                        type: integer
+                      errors:
+                        description: Cases that ended in an unexpected error.
+                        format: int64
+                        type: integer
+                      failed:
+                        description: Cases in which an assertion failed.
+                        format: int64
+                        type: integer
+                      flaky:
+                        description: Cases that failed in one run and passed in another.
+                        format: int64
+                        type: integer
+                      passed:
+                        description: Cases that passed, with the flaky ones.
+                        format: int64
+                        type: integer
+                      skipped:
+                        description: Cases that were skipped or are disabled.
+                        format: int64
+                        type: integer
+                    required:
+                    - cases
+                    - errors
+                    - failed
+                    - flaky
+                    - passed
+                    - skipped
+                    type: object
                   unsupported:
                     description: What the model said that the checks could not tie to evidence.
                     items:

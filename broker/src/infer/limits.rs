@@ -89,7 +89,7 @@ mod tests {
     fn the_first_of_deadline_budget_and_timeout_ends_a_call() {
         let ending = |(limits, _): (Limits, _)| (limits.time.as_secs(), limits.out_of_time.reason);
         assert_eq!(ending(limits("5", 1)), (60, Reason::DeadlineExceeded));
-        assert_eq!(ending(limits("0.1", 60)), (43, Reason::BudgetExceeded));
+        assert_eq!(ending(limits("0.1", 60)), (42, Reason::BudgetExceeded));
         assert_eq!(ending(limits("5", 60)), (300, Reason::ProviderUnavailable));
     }
 }

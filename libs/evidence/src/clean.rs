@@ -60,7 +60,7 @@ pub(crate) fn clean(raw: &str) -> Cleaned {
 }
 
 /// `job⇥step⇥` before a timestamp.
-fn gh_label(line: &str) -> Option<(&str, &str, &str)> {
+pub(crate) fn gh_label(line: &str) -> Option<(&str, &str, &str)> {
     let mut tabs = memchr::memchr_iter(b'\t', line.as_bytes());
     let (first, second) = (tabs.next().filter(|at| *at > 0)?, tabs.next()?);
     after_stamp(&line[second + 1..])?;

@@ -2,7 +2,7 @@
 
 use crate::{
     Redacted, Redactor, Unreadable,
-    clean::{clean, is_continuation, raw_lines},
+    clean::{clean, gh_label, is_continuation, raw_lines},
     line::Line,
     redact::Secret,
     unpack::unpack,
@@ -39,6 +39,7 @@ pub fn mask(
 fn masked(redactor: &Redactor, raw: &str) -> Redacted {
     let mut tainted = tainted(redactor, raw).into_iter().peekable();
     let (mut out, mut rewritten) = (String::with_capacity(raw.len()), false);
+    let mut label = ("", Vec::new());
     for (index, line) in raw_lines(raw).enumerate() {
         let body = line.trim_end_matches(['\n', '\r']);
         let found = tainted.next_if(|tainted| tainted.index == index);
@@ -50,9 +51,14 @@ fn masked(redactor: &Redactor, raw: &str) -> Redacted {
                 (None, Some(found)) => write(&found.text, found.secrets, &mut out),
                 (secrets, _) => {
                     let mut secrets = secrets.unwrap_or_default();
-                    // What a terminal overdraws or hides in a link is still in the file.
+                    // What a terminal overdraws or hides in a link, and what `gh` calls the step, is still in the file.
                     if body.contains('\r') || body.contains("\x1b]") {
                         secrets.extend(redactor.secrets(body));
+                    } else if let Some((whole, ..)) = gh_label(body) {
+                        if label.0 != whole {
+                            label = (whole, redactor.secrets(whole));
+                        }
+                        secrets.extend(label.1.iter().cloned());
                     }
                     write(body, secrets, &mut out);
                 }

@@ -72,7 +72,7 @@ impl<'a> Ranking<'a> {
         let mut rows = rows::rows(scene);
         rows.iter_mut().for_each(|row| inform(row, scene));
         let own = own_scores(&rows, scene);
-        let scores = fold_repeats(&rows, spread(&rows, &own, scene), scene);
+        let scores = fold_repeats(&rows, spread(&rows, &own, scene));
         Self { rows, own, scores }
     }
 
@@ -85,7 +85,8 @@ impl<'a> Ranking<'a> {
         };
         let telling = rows().filter(|(row, _)| row.cue.kind != Kind::Symptom || blame(row.line.text()).is_some());
         let best = telling.rev().max_by(|a, b| a.1.total_cmp(b.1)).filter(|(_, own)| **own >= p(21, 0.2));
-        let last_words = || rows().rfind(|(row, _)| !matches!(row.cue.kind, Kind::Symptom | Kind::Frame));
+        let last_words =
+            || rows().rfind(|(row, _)| !row.in_baseline && !matches!(row.cue.kind, Kind::Symptom | Kind::Frame));
         let (row, _) = best.or_else(last_words)?;
         Some(Lead {
             line: row.line,
@@ -134,8 +135,7 @@ fn own_scores(rows: &[Row], scene: &Scene) -> Vec<f32> {
     let mut seen = HashMap::new();
     let mut last_strong = None;
     let score = |row: &Row| {
-        let in_baseline = scene.baseline.has(row.template);
-        let is_new = !scene.baseline.is_empty() && !in_baseline && row.cue.kind == Kind::Plain;
+        let is_new = !scene.baseline.is_empty() && !row.in_baseline && row.cue.kind == Kind::Plain;
         let strength = row.cue.strength.max(if is_new { p(16, 0.3) } else { 0.0 });
         if strength == 0.0 {
             return 0.0;
@@ -147,7 +147,7 @@ fn own_scores(rows: &[Row], scene: &Scene) -> Vec<f32> {
         if row.seen_passing {
             score *= p(29, 0.5);
         }
-        if in_baseline {
+        if row.in_baseline {
             score *= p(30, 0.1);
         }
         // In a run of errors, the first is the cause.
@@ -242,7 +242,7 @@ fn spread(rows: &[Row], own: &[f32], scene: &Scene) -> Vec<f32> {
 }
 
 /// Each repeat of a line is worth less than the one before.
-fn fold_repeats(rows: &[Row], mut scores: Vec<f32>, scene: &Scene) -> Vec<f32> {
+fn fold_repeats(rows: &[Row], mut scores: Vec<f32>) -> Vec<f32> {
     let mut best_first: Vec<_> = (0..rows.len()).filter(|at| rows[*at].cue.kind != Kind::Blank).collect();
     best_first.sort_by(|a, b| scores[*b].total_cmp(&scores[*a]));
     let mut seen = HashMap::new();
@@ -252,7 +252,7 @@ fn fold_repeats(rows: &[Row], mut scores: Vec<f32>, scene: &Scene) -> Vec<f32> {
         scores[at] /= 1.0 + p(57, 0.05) * *earlier;
         *earlier += 1.0;
         scores[at] /= 1.0 + p(58, 0.1) * row.line.whole().len().min(400) as f32 / 100.0;
-        if scene.baseline.has(row.template) {
+        if row.in_baseline {
             scores[at] *= p(59, 0.6);
         }
     }

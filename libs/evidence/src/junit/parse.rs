@@ -213,7 +213,7 @@ fn attribute(tag: &BytesStart, name: &str) -> Option<String> {
 
 /// Resolves each reference that can be, and leaves the rest as they are. Nothing that a DTD defines is expanded.
 pub(super) fn unescape(text: &str) -> Cow<'_, str> {
-    crate::pattern!("&#?[0-9A-Za-z]{1,8};|<!\\[CDATA\\[((?s:.*?))(?:\\]\\]>|$)").replace_all(
+    crate::pattern!(r"&#?[0-9A-Za-z]{1,8};|<!\[CDATA\[((?s:.*?))(?:\]\]>|$)").replace_all(
         text,
         |found: &regex::Captures| match found.get(1) {
             Some(literal) => literal.as_str().to_owned(),

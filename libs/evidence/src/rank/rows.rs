@@ -23,6 +23,8 @@ pub(super) struct Row<'a> {
     pub(super) opening_alike: u16,
     /// A step that passed printed it too.
     pub(super) seen_passing: bool,
+    /// A run that passed printed it too.
+    pub(super) in_baseline: bool,
 }
 
 pub(super) fn rows<'a>(scene: &Scene<'a>) -> Vec<Row<'a>> {
@@ -72,6 +74,7 @@ pub(super) fn rows<'a>(scene: &Scene<'a>) -> Vec<Row<'a>> {
             alike: all.count(template.whole),
             opening_alike: all.count(template.opening),
             seen_passing: passing.count(template.whole) > 0,
+            in_baseline: scene.baseline.has(template),
         }
     };
     Line::all(scene.log).filter(in_a_window).map(row).collect()

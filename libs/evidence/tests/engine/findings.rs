@@ -29,7 +29,11 @@ fn every_green_fixture_has_no_failure_and_every_other_has_one() {
     for entry in std::fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/tests/logs")).unwrap() {
         let path = entry.unwrap().path();
         let found = told(&bundle(std::fs::read(&path).unwrap()));
-        assert_eq!(found.is_empty(), path.to_string_lossy().ends_with("-green.log"), "{path:?}: {found:?}");
+        assert_eq!(
+            found.is_empty(),
+            ["-green.log", "-flaky.log"].iter().any(|end| path.to_string_lossy().ends_with(end)),
+            "{path:?}: {found:?}"
+        );
     }
 }
 
@@ -63,9 +67,10 @@ fn an_unknown_tools_error_beats_the_wrappers_that_pass_it_on() {
 
 #[test]
 fn a_silent_failure_is_given_as_its_last_words() {
-    let bundle = bundle(job("copying assets\nlinking", 137));
+    let bundle = bundle(job("copying assets\nlinking", 1));
     let finding = &bundle.findings[0];
-    assert_eq!((finding.basis, finding.cause, &*finding.message), (Basis::LastWords, Cause::Resources, "linking"));
+    assert_eq!((finding.basis, finding.cause, &*finding.message), (Basis::LastWords, Cause::Unknown, "linking"));
+    assert_eq!(read(job("linking", 137)).unwrap().findings[0].cause, Cause::Resources);
 }
 
 #[test]

@@ -23,7 +23,7 @@ fn errors_of_a_step_that_passed_do_not_lead() {
 fn repeats_do_not_crowd_out_a_rare_line() {
     let repeats =
         |from: usize| (from..from + 4000).map(|n| format!("ERROR poll {n} found nothing\n")).collect::<String>();
-    let log = job(&format!("{}ERROR the index is corrupt\n{}", repeats(0), repeats(4000)), 1);
+    let log = job(&format!("{}ERROR the index is corrupt\n{}", repeats(1), repeats(4000)), 1);
     assert!(bundle(log).chunks[0].text.contains("the index is corrupt"));
 }
 
