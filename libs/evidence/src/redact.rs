@@ -1,41 +1,53 @@
-//! Masking secrets.
+//! Masking secrets. `docs/redaction.md` says what is masked and what stays.
+
+mod anchors;
+mod bytes;
+mod commands;
+mod decode;
+mod emails;
+mod headers;
+mod issuers;
+mod judge;
+mod keys;
+mod literals;
+mod looks;
+mod marker;
+mod name;
+mod pairs;
+mod rules;
+mod scan;
+#[cfg(test)]
+mod tests;
+mod urls;
+mod value;
 
 use std::{
     fmt,
     ops::{Deref, Range},
-    sync::LazyLock,
 };
 
 use forgeyard_domain::text;
-use regex::Regex;
 use serde::{Deserialize, Serialize};
 
-use crate::regex;
+use literals::Literals;
+use rules::Rules;
+pub use rules::{RedactionRules, RuleError};
+
+/// A longer line is not copied for a second look.
+const MAX_SETTLED_LINE_BYTES: usize = 1 << 16;
+/// A second look rarely finds anything. This bounds the work on a line that is built to go on giving.
+const MAX_LOOKS: usize = 8;
 
 /// Text that has been through redaction. Reading it back does not redact again.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(transparent)]
 pub struct Redacted(String);
 
-/// What an admin adds to the built-in rules.
-#[derive(Default, Clone, Deserialize)]
-#[serde(default, deny_unknown_fields)]
-pub struct RedactionRules {
-    pub patterns: Vec<String>,
-    pub allow: Vec<String>,
-    pub known: Vec<String>,
-    pub emails: bool,
-}
-
-#[derive(Debug, thiserror::Error)]
-pub enum RuleError {
-    #[error("the pattern {pattern:?} is not valid: {reason}")]
-    Invalid { pattern: String, reason: String },
-}
-
 /// The built-in rules and an admin's.
-#[derive(Clone, Debug, Default)]
-pub struct Redactor {}
+#[derive(Clone, Default)]
+pub struct Redactor {
+    rules: Rules,
+}
 
 /// Where a secret is in a text, and what its marker calls it.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -45,89 +57,93 @@ pub(crate) struct Secret {
 }
 
 impl Redactor {
+    pub fn new(rules: &RedactionRules) -> Result<Self, RuleError> {
+        Ok(Self { rules: Rules::new(rules)? })
+    }
+
+    /// Redacts a name or a message, less the characters that could hide a secret or drive a terminal.
+    pub fn line(&self, text: &str) -> Redacted {
+        self.redact(text::printable(text)).0
+    }
+
+    /// Redacts in place, keeping the number of lines, and says how many markers it wrote.
+    pub(crate) fn redact(&self, text: String) -> (Redacted, usize) {
+        let secrets = self.secrets(&text);
+        (Redacted(marker::replace(text, &secrets)), secrets.len())
+    }
+
     /// The secrets in a text: sorted, apart from each other, and each within one line.
     pub(crate) fn secrets(&self, text: &str) -> Vec<Secret> {
-        let mut found: Vec<_> = COMPILED
-            .iter()
-            .flat_map(|(kind, rule)| rule.captures_iter(text).filter_map(move |found| Some((found.get(1)?, *kind))))
-            .filter(|(secret, _)| !secret.as_str().starts_with("[REDACTED:") && !secret.as_str().contains('\n'))
-            .map(|(secret, kind)| Secret { range: secret.range(), kind })
-            .collect();
-        found.sort_by_key(|secret| secret.range.start);
-        found.dedup_by(|next, last| {
-            let overlaps = next.range.start < last.range.end;
-            if overlaps {
-                last.range.end = last.range.end.max(next.range.end);
-            }
-            overlaps
-        });
+        let mut found = self.find(text);
+        let mut repeats = Vec::new();
+        Literals::learn(text, &found).find(text.as_bytes(), &mut repeats);
+        self.rules.spare(text, &mut repeats);
+        found.append(&mut repeats);
+        marker::tidy(text, &mut found);
+        self.settle(text, &mut found);
         found
     }
 
-    pub fn new(_rules: &RedactionRules) -> Result<Self, RuleError> {
-        Ok(Self {})
+    /// What the rules match and no allowance spares, in any order.
+    fn find(&self, text: &str) -> Vec<Secret> {
+        let mut found = scan::scan(text.as_bytes());
+        self.rules.find(text, &mut found);
+        decode::find(text.as_bytes(), self.rules.known(), &mut found);
+        self.rules.spare(text, &mut found);
+        found
     }
 
-    pub fn line(&self, text: &str) -> Redacted {
-        self.redact(text::printable(text).to_string()).0
-    }
-
-    pub(crate) fn redact(&self, text: String) -> (Redacted, usize) {
-        Redacted::counting(&text)
+    /// A marker changes what stands beside its neighbours, so a rule may match only once it is there.
+    /// Masking those matches now is what leaves a second redaction with nothing to do.
+    fn settle(&self, text: &str, found: &mut Vec<Secret>) {
+        let (mut more, mut rest) = (Vec::new(), found.as_slice());
+        while let Some(first) = rest.first() {
+            let span = bytes::line_around(text.as_bytes(), first.range.start);
+            let here;
+            (here, rest) = rest.split_at(rest.partition_point(|secret| secret.range.start <= span.end));
+            if span.len() > MAX_SETTLED_LINE_BYTES {
+                continue;
+            }
+            let line = &text[span.clone()];
+            let mut secrets: Vec<_> = here.iter().map(|secret| secret.moved(span.start, 0)).collect();
+            for _ in 0..MAX_LOOKS {
+                let masked = marker::replace(line.to_owned(), &secrets);
+                let mut new = self.find(&masked);
+                marker::tidy(&masked, &mut new);
+                if new.is_empty() {
+                    break;
+                }
+                marker::trace_back(&secrets, &mut new);
+                more.extend(new.iter().map(|secret| secret.moved(0, span.start)));
+                secrets.append(&mut new);
+                secrets.sort_by_key(|secret| secret.range.start);
+            }
+        }
+        if !more.is_empty() {
+            found.append(&mut more);
+            found.sort_by_key(|secret| secret.range.start);
+        }
     }
 }
 
-/// Each rule's first group is the secret. Earlier rules name a secret that several match.
-const RULES: &[(&str, &str)] = &[
-    (
-        "private-key",
-        r"(?s)(-----BEGIN [A-Z ]*PRIVATE KEY[A-Z ]*-----.*?(?:-----END [A-Z ]*PRIVATE KEY[A-Z ]*-----|\z))",
-    ),
-    ("github-token", r"(gh[pousr]_[A-Za-z0-9]{30,}|github_pat_[A-Za-z0-9_]{40,})"),
-    ("gitlab-token", r"(gl(?:pat|rt|dt|ptt|cbt)-[A-Za-z0-9_.-]{20,})"),
-    ("aws-key", r"((?:AKIA|ASIA)[A-Z0-9]{16})"),
-    ("slack-token", r"(xox[abeprs]-[A-Za-z0-9-]{10,})"),
-    ("api-key", r"(?-u:\b)(sk-[A-Za-z0-9_-]{32,}|AIza[A-Za-z0-9_-]{35}|(?:npm|hf)_[A-Za-z0-9]{30,})"),
-    ("jwt", r"(eyJ[A-Za-z0-9_-]{8,}\.eyJ[A-Za-z0-9_-]{8,}\.[A-Za-z0-9_-]*)"),
-    ("url-password", r"://[^\s/:@]*:([^\s/]+)@"),
-    ("authorization", r#"(?i)authorization["']?[ \t]*[:=][ \t]*["']?(?:bearer|basic|token)[ \t]+([^\s"']+)"#),
-    (
-        "password",
-        r#"(?i)(?:password|passwd|secret|[_-]token|(?:api|access|secret)[_-]?key)["']?(?:=|: +)["']?([^\s"']{4,})"#,
-    ),
-];
+/// Shows nothing of the rules, since they hold secrets.
+impl fmt::Debug for Redactor {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Redactor").finish_non_exhaustive()
+    }
+}
 
-static COMPILED: LazyLock<Vec<(&str, Regex)>> =
-    LazyLock::new(|| RULES.iter().map(|(kind, pattern)| (*kind, regex(pattern))).collect());
+impl Secret {
+    /// The same secret, where what was at `from` is at `to`.
+    fn moved(&self, from: usize, to: usize) -> Self {
+        Self { range: self.range.start - from + to..self.range.end - from + to, kind: self.kind }
+    }
+}
 
 impl Redacted {
+    /// Redacts by the built-in rules alone.
     pub fn new(text: &str) -> Self {
-        Self::counting(&text::printable(text)).0
-    }
-
-    /// Redacts, keeping the number of lines, and says how many secrets there were.
-    pub(crate) fn counting(text: &str) -> (Self, usize) {
-        let mut secrets: Vec<_> = COMPILED
-            .iter()
-            .flat_map(|(kind, rule)| rule.captures_iter(text).filter_map(move |found| Some((found.get(1)?, *kind))))
-            .filter(|(secret, _)| !secret.as_str().starts_with("[REDACTED:"))
-            .collect();
-        secrets.sort_by_key(|(secret, _)| secret.start());
-        let (mut redacted, mut done, mut count) = (String::with_capacity(text.len()), 0, 0);
-        for (secret, kind) in secrets {
-            if secret.start() >= done {
-                redacted.push_str(&text[done..secret.start()]);
-                redacted.push_str(&format!("[REDACTED:{kind}]"));
-                done = secret.start();
-                count += 1;
-            }
-            // What an overlapping match adds is dropped too.
-            let end = secret.end().max(done);
-            redacted.extend(text[done..end].matches('\n'));
-            done = end;
-        }
-        redacted.push_str(&text[done..]);
-        (Self(redacted), count)
+        Redactor::default().line(text)
     }
 
     /// For text that was cut out of redacted text.
@@ -147,38 +163,5 @@ impl Deref for Redacted {
 impl fmt::Display for Redacted {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         self.0.fmt(f)
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn secrets_are_masked_and_their_surroundings_kept() {
-        let token = format!("ghp_{}", "a1B2".repeat(9));
-        for (raw, expected) in [
-            (format!("GITHUB_TOKEN={token} ok"), "GITHUB_TOKEN=[REDACTED:github-token] ok"),
-            (
-                "git clone https://ci:hunter22@git.test/r".into(),
-                "git clone https://ci:[REDACTED:url-password]@git.test/r",
-            ),
-            ("-H 'Authorization: Bearer abc.def'".into(), "-H 'Authorization: Bearer [REDACTED:authorization]'"),
-            ("DB_PASSWORD=hunter22".into(), "DB_PASSWORD=[REDACTED:password]"),
-            (
-                "a\n-----BEGIN PRIVATE KEY-----\nMIIE\n-----END PRIVATE KEY-----\nb".into(),
-                "a\n[REDACTED:private-key]\n\n\nb",
-            ),
-        ] {
-            assert_eq!(&*Redacted::new(&raw), expected);
-            assert_eq!(&*Redacted::new(expected), expected);
-        }
-    }
-
-    #[test]
-    fn evidence_that_looks_like_a_secret_stays() {
-        for line in ["SyntaxError: Unexpected token: punc", "HEAD is now at 3f786850e387550fdab836ed7e6dc881de23001b"] {
-            assert_eq!(&*Redacted::new(line), line);
-        }
     }
 }
