@@ -1,0 +1,100 @@
+//! javac, kotlinc and Checkstyle, alone or as a build tool passes them on.
+
+use forgeyard_domain::recommendation::Cause;
+
+use super::{GOAL, error, said};
+use crate::{
+    line::Line,
+    pattern,
+    tools::{
+        Diagnosis, Role,
+        text::{begins, holds, join},
+    },
+};
+
+pub(in crate::tools) fn read(line: Line) -> Option<Diagnosis> {
+    let text = line.text();
+    if !holds(text, ".java:|.kt:|.kts:") {
+        return None;
+    }
+    if let Some(problem) = text.strip_prefix("[ant:checkstyle] [ERROR] ") {
+        return audited(line, problem);
+    }
+    let marked = error(line).or_else(|| text.strip_prefix("e: "));
+    let found = marked.and_then(|text| bracketed(line, text).or_else(|| kotlin(line, text)));
+    let found = found.or_else(|| plain(line, marked.unwrap_or(text))).or_else(|| {
+        // Checkstyle's own listing fails the build only if it is set to.
+        let fails = || line.after().any(|later| later.text().contains("Failed during checkstyle execution"));
+        audited(line, marked?).filter(|_| fails())
+    })?;
+    // Maven lists the errors again as it ends.
+    let mut above = line.before().map_while(error);
+    let is_repeat = above.any(|text| text.starts_with(GOAL) && text.contains("Compilation failure"));
+    Some(if is_repeat && line.before().any(is_listing) { found.being(Role::Mention) } else { found })
+}
+
+fn is_listing(line: Line) -> bool {
+    said(line).starts_with("COMPILATION ERROR")
+}
+
+/// `Cart.java:[3,26] cannot find symbol`
+fn bracketed(head: Line, text: &str) -> Option<Diagnosis> {
+    let parts = pattern!(r"^(.+?\.(?:java|kt)):\[([0-9]+)[,0-9]*\] (?:error: )?(.+)").captures(text)?;
+    let message = &parts[3];
+    let is_rule = pattern!(r"^\([a-z]+\) [A-Za-z]+").is_match(message);
+    let found = detailed(head, if is_rule { Cause::Lint } else { Cause::Code }, message);
+    (!begins(message, "warning: |[deprecation]|[unchecked]|[removal]")).then(|| found.at(&parts[1], &parts[2]))
+}
+
+/// `Cart.java:3: error: cannot find symbol`
+fn plain(head: Line, text: &str) -> Option<Diagnosis> {
+    let parts = pattern!(r"^([^ ].*?\.java):([0-9]+): error: (.+)").captures(text)?;
+    Some(detailed(head, Cause::Code, &parts[3]).at(&parts[1], &parts[2]))
+}
+
+/// `file:///Cart.kt:12:5 Unresolved reference`, or the older `/Cart.kt: (12, 5): Unresolved reference`.
+fn kotlin(head: Line, text: &str) -> Option<Diagnosis> {
+    let error = pattern!(r"^(?:file://)?(.+?\.kts?):(?:([0-9]+):[0-9]+:?| \(([0-9]+), [0-9]+\):?) (.+)");
+    let parts = error.captures(text)?;
+    let cause = if parts[1].ends_with(".gradle.kts") { Cause::Config } else { Cause::Code };
+    Some(Diagnosis::new(head, cause, &parts[4]).at(&parts[1], parts.get(2).or(parts.get(3))?.as_str()))
+}
+
+/// `Cart.java:1:8: Unused import - java.util.Map. [UnusedImports]`
+fn audited(head: Line, text: &str) -> Option<Diagnosis> {
+    let parts = pattern!(r"^(.+?\.java):([0-9]+)(?::[0-9]+)?: (.+ \[[A-Za-z]+\])$").captures(text)?;
+    Some(Diagnosis::new(head, Cause::Lint, &parts[3]).at(&parts[1], &parts[2]))
+}
+
+/// Adds the lines under an error, of which those with a label complete its message.
+fn detailed(head: Line, cause: Cause, message: &str) -> Diagnosis {
+    let is_source = |line: Line| line.next().is_some_and(|next| said(next).trim_start() == "^");
+    let body: Vec<_> =
+        head.after().take(12).take_while(|line| said(*line).starts_with([' ', '\t']) || is_source(*line)).collect();
+    let labelled = body.iter().map(|line| said(*line).trim_start());
+    let labelled = labelled.filter(|text| begins(text, "symbol:|symbol :|required:|found:|reason:"));
+    Diagnosis::new(head, cause, &join([message].into_iter().chain(labelled))).through(body.last().copied())
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::tools::told;
+
+    #[test]
+    fn errors_are_told_and_then_repeated() {
+        assert_eq!(
+            told(include_str!("../../../tests/logs/maven-compile.log")),
+            [
+                "Account Code 16-18 | /builds/shop/src/main/java/com/example/shop/Cart.java:3 | cannot find symbol \
+                 symbol: variable rate",
+                "Account Code 19-19 | /builds/shop/src/main/java/com/example/shop/Cart.java:4 | incompatible types: \
+                 java.lang.String cannot be converted to int",
+                "Symptom Unknown 28-28 | Compilation failure: Compilation failure:",
+                "Mention Code 29-31 | /builds/shop/src/main/java/com/example/shop/Cart.java:3 | cannot find symbol \
+                 symbol: variable rate",
+                "Mention Code 32-32 | /builds/shop/src/main/java/com/example/shop/Cart.java:4 | incompatible types: \
+                 java.lang.String cannot be converted to int"
+            ]
+        );
+    }
+}
