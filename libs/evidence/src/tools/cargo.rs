@@ -38,8 +38,9 @@ const SYMPTOMS: &str = "could not compile `|could not document `|aborting due to
 const DEPENDENCIES: &str = "no matching package |failed to select a version |failed to get `|failed to download |\
     failed to load source for dependency|cyclic package dependency|the lock file |cannot update the lock file|\
     cannot create the lock file|failed to parse lock file|checksum for `";
-const SETTINGS: &str = "failed to parse manifest|failed to load manifest|could not find `Cargo.toml`|no such command: `|\
-    package ID specification|none of the selected packages contains|no test target named|no bin target named";
+const SETTINGS: &str = "failed to parse manifest|failed to load manifest|could not find `Cargo.toml`|\
+    no such command: `|package ID specification|none of the selected packages contains|no test target named|\
+    no bin target named";
 
 fn error(head: Line) -> Option<Diagnosis> {
     let message = head.text().strip_prefix("error: ")?;

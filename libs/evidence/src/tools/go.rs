@@ -1,4 +1,4 @@
-//! The Go compiler, modules, vet and golangci-lint.
+//! The Go compiler, modules, vet, Staticcheck and golangci-lint.
 
 mod crash;
 mod test;
@@ -74,12 +74,16 @@ fn error(head: Line) -> Option<Diagnosis> {
     let rest = rest.strip_prefix(':').filter(|_| file.ends_with(".go"))?;
     let after_column = rest.split_once(": ").filter(|(column, _)| is_number(column)).map(|(_, message)| message);
     let message = after_column.unwrap_or(rest).trim_start();
-    let is_linted = pattern!(r" \([a-z][a-zA-Z0-9_]+\)$").is_match(message) && is_linter(head, message);
+    let is_linted = pattern!(r" \([a-zA-Z][a-zA-Z0-9_]+\)$").is_match(message) && is_linter(head, message);
     const NOTICES: &str = "warning: |note: |can inline |inlining call |leaking param|moved to heap";
     if (after_column.is_none() && !is_linted) || begins(message, NOTICES) {
         return None;
     }
     let more = continued(head);
+    if holds(message, ": Get \"|: reading ") {
+        // A download failed, which is said again at every import of the module.
+        return Some(Diagnosis::new(head, Cause::Dependency, message).through(more.last().copied()));
+    }
     let cause = if holds(message, MISSING) {
         Cause::Dependency
     } else if (is_linted && !message.ends_with("(typecheck)")) || is_vetted(head) {
@@ -95,6 +99,7 @@ fn error(head: Line) -> Option<Diagnosis> {
 /// The compiler ends messages with a word in brackets too, but does not quote the source.
 fn is_linter(head: Line, message: &str) -> bool {
     head.after().take(2).any(|line| bare(line) == "^")
+        || pattern!(r"\((?:SA|ST|S|U|QF)[0-9]{4}\)$").is_match(message)
         || holds(
             message,
             "(gofmt)|(gofumpt)|(goimports)|(gci)|(lll)|(errcheck)|(govet)|(staticcheck)|(unused)|(revive)",
@@ -140,6 +145,19 @@ mod tests {
                  get example.com/shop/miss",
                 "Account Dependency 5-5 | module lookup disabled by GOPROXY=off",
                 "Account Config 6-7 | errors parsing go.mod: /builds/shop/go.mod:4: unknown directive: requires"
+            ]
+        );
+    }
+
+    #[test]
+    fn a_failed_download_and_staticcheck() {
+        let log = "cart.go:3:8: example.com/tax@v1.0.0: Get \"https://example.com/tax.zip\": EOF\n\
+                   cart.go:9:6: func rate is unused (U1000)\n";
+        assert_eq!(
+            told(log),
+            [
+                "Account Dependency 1-1 | example.com/tax@v1.0.0: Get \"https://example.com/tax.zip\": EOF",
+                "Account Lint 2-2 | cart.go:9 | func rate is unused (U1000)"
             ]
         );
     }

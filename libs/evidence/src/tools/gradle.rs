@@ -57,7 +57,9 @@ fn test(head: Line, name: &str) -> Diagnosis {
 }
 
 fn what_went_wrong(head: Line) -> Option<Diagnosis> {
-    let body = block(head, |line| !begins(line.text(), "* |BUILD FAILED|====="));
+    let mut body = block(head, |line| !begins(line.text(), "* |BUILD FAILED|====="));
+    // Progress goes to the other stream, and may land anywhere.
+    body.retain(|line| !line.text().starts_with("> Task :"));
     let title = *body.first()?;
     // Each cause is deeper than the one before. One that is not begins another chain.
     let causes: Vec<_> = body.iter().copied().filter(|line| bare(*line).starts_with("> ")).collect();
@@ -147,6 +149,12 @@ mod tests {
                 "Account Config 45-46 | Task 'absent' not found in root project 'shop'."
             ]
         );
+    }
+
+    #[test]
+    fn progress_is_no_part_of_what_went_wrong() {
+        let log = "* What went wrong:\n> Task :test FAILED\nExecution failed.\n> There were failing tests.\n";
+        assert_eq!(told(log), ["Symptom Unknown 1-4 | Execution failed. There were failing tests."]);
     }
 
     #[test]

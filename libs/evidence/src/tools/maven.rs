@@ -31,6 +31,8 @@ pub(super) const TOOL: Tool = Tool {
 const GOAL: &str = "Failed to execute goal ";
 const UNRESOLVED: &str = "Could not resolve dependencies|could not be resolved|Failed to collect dependencies|\
     Could not find artifact|Could not transfer artifact|Non-resolvable ";
+const CRASH: &str = "The forked VM terminated without properly saying goodbye";
+const TIMEOUT: &str = "There was a timeout";
 /// The plugin, or the program that it ran, has said why.
 const TOLD_ABOVE: &str = "Compilation failure|There are test failures|Enforcer rules have failed|\
     Command execution failed|Failed to run task";
@@ -82,7 +84,11 @@ fn failed_goal(head: Line, goal: &str) -> Diagnosis {
     let reason = without_help(after_project.map_or(goal, |(_, reason)| reason));
     let more = details(head);
     let words = more.iter().map(|line| without_help(said(*line)));
-    if holds(reason, TOLD_ABOVE) || words.clone().any(|text| text.starts_with("Rule ")) {
+    if let Some(crash) = [head].iter().chain(&more).find(|line| line.text().contains(CRASH)) {
+        return Diagnosis::new(*crash, Cause::Test, CRASH).through(Some(head)).through(more.last().copied());
+    }
+    let points_above = |text: &str| text.starts_with("Rule ") || text.ends_with("for the individual test results.");
+    if holds(reason, TOLD_ABOVE) || (!reason.contains(TIMEOUT) && words.clone().any(points_above)) {
         return Diagnosis::new(head, Cause::Unknown, reason).being(Role::Symptom);
     }
     let message = join([reason].into_iter().chain(words.clone().take(4)));
@@ -95,7 +101,7 @@ fn failed_goal(head: Line, goal: &str) -> Diagnosis {
         Diagnosis { cause: Cause::Lint, ..found }.being(Role::Mention)
     } else if holds(&message, UNRESOLVED) {
         Diagnosis { cause: Cause::Dependency, ..found }
-    } else if reason.contains("There was a timeout") {
+    } else if reason.contains(TIMEOUT) {
         Diagnosis { cause: Cause::Timeout, ..found }
     } else if holds(reason, "invalid target release|invalid source release|release version ") {
         Diagnosis { cause: Cause::Config, ..found }
@@ -161,6 +167,17 @@ mod tests {
                 "Account Lint 9-15 | src/main/java/Cart.java | The following files had format violations | fix: Run \
                  'mvn spotless:apply' to fix these violations."
             ]
+        );
+    }
+
+    #[test]
+    fn surefires_goal_fails_for_its_tests_unless_its_process_died() {
+        let goal = "[ERROR] Failed to execute goal a:b:3:test (default-test) on project shop:\n[ERROR]\n\
+                    [ERROR] Please refer to target/surefire-reports for the individual test results.\n";
+        let log = format!("{goal}{goal}[ERROR] The forked VM terminated without properly saying goodbye. VM crash?\n");
+        assert_eq!(
+            told(&log),
+            ["Symptom Unknown 1-1 | ", "Account Test 4-7 | The forked VM terminated without properly saying goodbye"]
         );
     }
 

@@ -43,7 +43,7 @@ const MAX_SECTION_LINES: usize = 10_000;
 
 /// The lines under a heading, for reports that say what went wrong only after more lines than `after` gives. The work
 /// stays linear as long as the next such heading ends the section.
-pub(super) fn section<'a>(head: Line<'a>, ends: impl Fn(Line) -> bool) -> Vec<Line<'a>> {
+pub(super) fn section<'a>(head: Line<'a>, mut ends: impl FnMut(Line) -> bool) -> Vec<Line<'a>> {
     let lines = successors(head.next(), |line| line.next()).take(MAX_SECTION_LINES);
     let mut lines: Vec<_> = lines.take_while(|line| !ends(*line)).collect();
     lines.truncate(lines.iter().rposition(|line| !line.text().is_empty()).map_or(0, |last| last + 1));

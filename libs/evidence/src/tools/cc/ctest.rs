@@ -91,7 +91,8 @@ mod tests {
 
     #[test]
     fn a_test_that_passes_when_repeated_has_not_failed() {
-        let log = "1/1 Test #1: tax .....***Failed    0.00 sec\n    Start 1: tax\n    Test #1: tax .....   Passed    0.00 sec\n";
+        let log = "1/1 Test #1: tax .....***Failed    0.00 sec\n    Start 1: tax\n\
+                   \x20   Test #1: tax .....   Passed    0.00 sec\n";
         assert_eq!(told(log), ["Symptom Test 1-1 | tax | Failed"]);
     }
 }

@@ -12,6 +12,8 @@ use crate::{
     },
 };
 
+const LONG_LIST: usize = 50;
+
 pub(in crate::tools) fn read(line: Line) -> Option<Diagnosis> {
     let text = line.text();
     if !holds(text, ".java:|.kt:|.kts:") {
@@ -43,13 +45,24 @@ fn bracketed(head: Line, text: &str) -> Option<Diagnosis> {
     let message = &parts[3];
     let is_rule = pattern!(r"^\([a-z]+\) [A-Za-z]+").is_match(message);
     let found = detailed(head, if is_rule { Cause::Lint } else { Cause::Code }, message);
-    (!begins(message, "warning: |[deprecation]|[unchecked]|[removal]")).then(|| found.at(&parts[1], &parts[2]))
+    // javac calls this an error, but may carry on.
+    let is_harmless = message.starts_with("unmappable character") && !head.before().any(is_listing);
+    let is_warning = is_harmless || begins(message, "warning: |[deprecation]|[unchecked]|[removal]");
+    (!is_warning).then(|| found.at(&parts[1], &parts[2]))
 }
 
 /// `Cart.java:3: error: cannot find symbol`
 fn plain(head: Line, text: &str) -> Option<Diagnosis> {
-    let parts = pattern!(r"^([^ ].*?\.java):([0-9]+): error: (.+)").captures(text)?;
-    Some(detailed(head, Cause::Code, &parts[3]).at(&parts[1], &parts[2]))
+    let parts = pattern!(r"^((?:[A-Z]:)?[^ :][^:]*\.java):([0-9]+): error: (.+)").captures(text)?;
+    let found = detailed(head, Cause::Code, &parts[3]).at(&parts[1], &parts[2]);
+    // Tests that compile code print its errors too, but no total follows. A long list's total is out of reach.
+    let is_total = |line: Line| pattern!("^ *[0-9]+ errors?$").is_match(said(line)) || is_failure(line);
+    let is_long = || head.after().filter(|line| line.text().contains(".java:")).nth(LONG_LIST).is_some();
+    Some(if head.after().any(is_total) || is_long() { found } else { found.being(Role::Trace) })
+}
+
+fn is_failure(line: Line) -> bool {
+    begins(said(line), "BUILD FAIL|FAILURE: Build")
 }
 
 /// `file:///Cart.kt:12:5 Unresolved reference`, or the older `/Cart.kt: (12, 5): Unresolved reference`.
@@ -72,13 +85,22 @@ fn detailed(head: Line, cause: Cause, message: &str) -> Diagnosis {
     let body: Vec<_> =
         head.after().take(12).take_while(|line| said(*line).starts_with([' ', '\t']) || is_source(*line)).collect();
     let labelled = body.iter().map(|line| said(*line).trim_start());
-    let labelled = labelled.filter(|text| begins(text, "symbol:|symbol :|required:|found:|reason:"));
+    let labelled =
+        labelled.filter(|text| begins(text, "symbol:|symbol :|required:|found:|reason:|class file has wrong"));
     Diagnosis::new(head, cause, &join([message].into_iter().chain(labelled))).through(body.last().copied())
 }
 
 #[cfg(test)]
 mod tests {
     use crate::tools::told;
+
+    #[test]
+    fn an_error_that_a_test_prints_is_only_a_trace() {
+        assert_eq!(
+            told("Cart.java:1: error: ';' expected\n[INFO] BUILD SUCCESS\n"),
+            ["Trace Code 1-1 | Cart.java:1 | ';' expected"]
+        );
+    }
 
     #[test]
     fn errors_are_told_and_then_repeated() {

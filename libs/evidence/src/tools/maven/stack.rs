@@ -11,9 +11,9 @@ use crate::{
 };
 
 /// Packages that are the project's only if its test is in them.
-const LIBRARIES: &str = "java.|javax.|jdk.|sun.|com.sun.|kotlin|scala.|groovy.|junit.|spock.|org.junit.|org.opentest4j.|\
-    org.testng.|org.hamcrest.|org.assertj.|org.mockito.|org.spockframework.|org.springframework.|org.apache.|\
-    org.gradle.|org.codehaus.|com.google.";
+const LIBRARIES: &str = "java.|javax.|jdk.|sun.|com.sun.|kotlin|scala.|groovy.|junit.|spock.|org.junit.|\
+    org.opentest4j.|org.testng.|org.hamcrest.|org.assertj.|org.mockito.|org.spockframework.|org.springframework.|\
+    org.apache.|org.gradle.|org.codehaus.|com.google.";
 const MAX_MESSAGE_LINES: usize = 6;
 
 struct Frame<'a> {

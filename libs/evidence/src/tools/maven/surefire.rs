@@ -35,9 +35,8 @@ pub(super) fn read(line: Line) -> Option<Diagnosis> {
     } else if is_list(line) {
         list(line)
     } else {
-        let is_entry = text.starts_with("  ") && !bare(line).contains("  Run ");
-        let mut above = line.before().take_while(|line| is_entry && !ends_list(*line));
-        above.any(is_list).then(|| entry(line, text))?
+        let found = entry(line, text.strip_prefix("  ")?)?;
+        line.before().take_while(|line| !ends_list(*line)).any(is_list).then_some(found)
     }
 }
 

@@ -11,6 +11,8 @@ use crate::{
     },
 };
 
+const MAX_MESSAGE_LINES: usize = 8;
+
 pub(super) fn read(line: Line) -> Option<Diagnosis> {
     let text = line.text();
     if let Some(title) = title(text) {
@@ -97,7 +99,8 @@ fn raised(body: &[Line], usual: Cause) -> Option<Diagnosis> {
         lines = &body[last..=last];
     }
     let said = lines.iter().filter_map(|line| error(*line));
-    let message = join(said.take_while(|text| !text.is_empty() && !begins(text, "Full diff|Use -v")));
+    let said = said.filter(|text| !text.is_empty()).take_while(|text| !begins(text, "Full diff|Use -v"));
+    let message = join(said.take(MAX_MESSAGE_LINES));
     let found = Diagnosis::new(*lines.first()?, traceback::cause(&message, usual), &message);
     Some(placed(found.through(Some(body[last])), body))
 }
@@ -157,7 +160,7 @@ mod tests {
                 "Account Test 19-29 | TestCart.test_total | tests/test_cart.py:14 | assert 10 == 12 + where 10 = \
                  total([4, 6])",
                 "Account Test 32-44 | test_name[a - b] | tests/test_cart.py:19 | AssertionError: assert 'a - b' == \
-                 'ok'",
+                 'ok' - ok + a - b",
                 "Account Test 45-99 | test_load | shop/cart.py:12 | RuntimeError: bad cart",
                 "Account Test 100-132 | test_parse | tests/test_cart.py:27 | json.decoder.JSONDecodeError: \
                  Expecting value: line 1 column 1 (char 0)",
