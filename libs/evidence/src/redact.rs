@@ -16,6 +16,7 @@ mod name;
 mod pairs;
 mod rules;
 mod scan;
+mod settle;
 #[cfg(test)]
 mod tests;
 mod urls;
@@ -32,11 +33,6 @@ use serde::{Deserialize, Serialize};
 use literals::Literals;
 use rules::Rules;
 pub use rules::{RedactionRules, RuleError};
-
-/// A longer line is not copied for a second look.
-const MAX_SETTLED_LINE_BYTES: usize = 1 << 16;
-/// A second look rarely finds anything. This bounds the work on a line that is built to go on giving.
-const MAX_LOOKS: usize = 8;
 
 /// Text that has been through redaction. Reading it back does not redact again.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -80,7 +76,7 @@ impl Redactor {
         self.rules.spare(text, &mut repeats);
         found.append(&mut repeats);
         marker::tidy(text, &mut found);
-        self.settle(text, &mut found);
+        settle::settle(text, &mut found, |masked| self.find(masked));
         found
     }
 
@@ -92,51 +88,12 @@ impl Redactor {
         self.rules.spare(text, &mut found);
         found
     }
-
-    /// A marker changes what stands beside its neighbours, so a rule may match only once it is there.
-    /// Masking those matches now is what leaves a second redaction with nothing to do.
-    fn settle(&self, text: &str, found: &mut Vec<Secret>) {
-        let (mut more, mut rest) = (Vec::new(), found.as_slice());
-        while let Some(first) = rest.first() {
-            let span = bytes::line_around(text.as_bytes(), first.range.start);
-            let here;
-            (here, rest) = rest.split_at(rest.partition_point(|secret| secret.range.start <= span.end));
-            if span.len() > MAX_SETTLED_LINE_BYTES {
-                continue;
-            }
-            let line = &text[span.clone()];
-            let mut secrets: Vec<_> = here.iter().map(|secret| secret.moved(span.start, 0)).collect();
-            for _ in 0..MAX_LOOKS {
-                let masked = marker::replace(line.to_owned(), &secrets);
-                let mut new = self.find(&masked);
-                marker::tidy(&masked, &mut new);
-                if new.is_empty() {
-                    break;
-                }
-                marker::trace_back(&secrets, &mut new);
-                more.extend(new.iter().map(|secret| secret.moved(0, span.start)));
-                secrets.append(&mut new);
-                secrets.sort_by_key(|secret| secret.range.start);
-            }
-        }
-        if !more.is_empty() {
-            found.append(&mut more);
-            found.sort_by_key(|secret| secret.range.start);
-        }
-    }
 }
 
 /// Shows nothing of the rules, since they hold secrets.
 impl fmt::Debug for Redactor {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Redactor").finish_non_exhaustive()
-    }
-}
-
-impl Secret {
-    /// The same secret, where what was at `from` is at `to`.
-    fn moved(&self, from: usize, to: usize) -> Self {
-        Self { range: self.range.start - from + to..self.range.end - from + to, kind: self.kind }
     }
 }
 

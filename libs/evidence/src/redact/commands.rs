@@ -6,8 +6,8 @@ use memchr::memmem;
 
 use super::{
     bytes::{
-        before, byte, contains, ends_line, from, is_url_safe, lead, line_end, previous_line, skip, skip_blanks,
-        skip_up_to, starts_word,
+        before, byte, contains, ends_line, from, lead, line_end, previous_line, skip, skip_blanks, skip_up_to,
+        starts_word,
     },
     headers, looks, marker,
     scan::Scan,
@@ -48,6 +48,7 @@ pub(super) const TOOLS: &[Tool] = &[
     Tool { names: &["ldapsearch", "ldapadd", "ldapmodify"], flags: &[("-w", Password)] },
     Tool { names: &["-keychain"], flags: &[("-p", Password)] },
     Tool { names: &["security import"], flags: &[("-P", Password)] },
+    Tool { names: &["ssh-keygen"], flags: &[("-N", Password), ("-P", Password)] },
     Tool { names: &["nuget"], flags: &[("-k", Password)] },
     Tool { names: &["codecov"], flags: &[("-t", Password)] },
     Tool { names: &["openssl"], flags: &[("-k", Password), ("-K", Password), ("-passin", Login), ("-passout", Login)] },
@@ -138,10 +139,11 @@ fn login(scan: &mut Scan<'_>, range: Range<usize>) {
     if matches!(&text[range.start..colon], b"env" | b"file") {
         return;
     }
-    if colon + 1 == range.end && looks::random(&text[range.start..colon]) {
-        password(scan, range.start..colon);
-    } else if value::quote(text, colon + 1).is_some() && colon + 1 < range.end {
+    let is_quoted = b"\"'".contains(&before(text, range.start));
+    if !is_quoted && value::quote(text, colon + 1).is_some() {
         password(scan, value::read(text, colon + 1).range);
+    } else if colon + 1 == range.end && looks::random(&text[range.start..colon]) {
+        password(scan, range.start..colon);
     } else {
         password(scan, colon + 1..range.end);
     }
@@ -166,6 +168,16 @@ pub(super) fn piped(scan: &mut Scan<'_>, flag: Range<usize>) -> usize {
     end
 }
 
+/// A token that is a command's first argument.
+pub(super) fn positional(scan: &mut Scan<'_>, command: Range<usize>) -> usize {
+    let value = value::read(scan.text, command.end);
+    let token = &scan.text[value.range.clone()];
+    if looks::random(token) && !looks::stand_in(token) && !token.starts_with(b"-") {
+        scan.mask(value.range, marker::TOKEN);
+    }
+    value.end
+}
+
 fn echoed(scan: &mut Scan<'_>, echo: usize, is_whole: impl Fn(usize) -> bool) {
     let start = echo + "echo ".len();
     let value = value::read(scan.text, if from(scan.text, start).starts_with(b"-n ") { start + 3 } else { start });
@@ -175,10 +187,10 @@ fn echoed(scan: &mut Scan<'_>, echo: usize, is_whole: impl Fn(usize) -> bool) {
     }
 }
 
-/// What follows GitHub's `::add-mask::` or SQL's `IDENTIFIED BY`.
+/// What follows GitHub's `::add-mask::`, Azure's `issecret=true]` or SQL's `IDENTIFIED BY`.
 pub(super) fn argument(scan: &mut Scan<'_>, phrase: Range<usize>) -> usize {
     let value = value::read(scan.text, phrase.end);
-    let is_sql = is_url_safe(byte(scan.text, phrase.start));
+    let is_sql = before(scan.text, phrase.end) == b' ';
     if !is_sql || (value.is_quoted && before(scan.text, value.range.start) == b'\'') {
         password(scan, value.range);
     }

@@ -2,8 +2,6 @@
 
 use std::ops::Range;
 
-use base64::{Engine, prelude::BASE64_STANDARD_NO_PAD};
-
 use super::{
     Secret,
     bytes::{byte, ends_line, from, is_alphanumeric, is_base64, is_name, is_url_safe, skip, skip_blanks, skip_up_to},
@@ -32,7 +30,8 @@ fn find_within(text: &[u8], known: &Literals, depth: usize, found: &mut Vec<Secr
         }
         let lines = wrapped(text, start);
         at = lines.last().map_or(text.len(), |line| line.end);
-        let decoded = decode(lines.iter().flat_map(|line| &text[line.clone()]));
+        let decoded: Vec<_> =
+            decode(lines.iter().flat_map(|line| &text[line.clone()])).take(MAX_DECODED_BYTES).collect();
         let mut inside = scan::scan(&decoded);
         known.find(&decoded, &mut inside);
         if depth > 1 {
@@ -45,7 +44,7 @@ fn find_within(text: &[u8], known: &Literals, depth: usize, found: &mut Vec<Secr
     }
 }
 
-/// The start of the next long run of letters and digits. Most bytes are never looked at.
+/// The start of the next long run of letters and digits.
 fn next_run(text: &[u8], mut at: usize) -> Option<usize> {
     loop {
         let window: &[u8; LEAST_RUN] = from(text, at).first_chunk()?;
@@ -63,13 +62,12 @@ const DIGITS: [u8; 256] = {
         digits[b"ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/"[at] as usize] = at as u8;
         at += 1;
     }
+    (digits[b'-' as usize], digits[b'_' as usize]) = (62, 63);
     digits
 };
 
 fn starts_as_text(run: &[u8]) -> bool {
-    let mut bytes = [0; 9];
-    run.get(..12).is_some_and(|start| BASE64_STANDARD_NO_PAD.decode_slice(start, &mut bytes).is_ok())
-        && bytes.iter().all(|byte| byte.is_ascii_graphic() || byte.is_ascii_whitespace())
+    decode(run).take(9).all(|byte| byte.is_ascii_graphic() || byte.is_ascii_whitespace())
 }
 
 /// A run, and the lines that go on with it where `base64` wrapped it.
@@ -94,29 +92,20 @@ fn wrapped(text: &[u8], mut start: usize) -> Vec<Range<usize>> {
 }
 
 /// Takes either alphabet and any length, since a log can cut a run short.
-fn decode<'a>(run: impl IntoIterator<Item = &'a u8>) -> Vec<u8> {
-    let (mut decoded, mut bits, mut count) = (Vec::new(), 0u32, 0);
-    for byte in run {
-        let digit = match byte {
-            b'-' => 62,
-            b'_' => 63,
-            _ => DIGITS[usize::from(*byte)],
-        };
-        if digit > 63 || decoded.len() == MAX_DECODED_BYTES {
-            break;
-        }
+fn decode<'a>(run: impl IntoIterator<Item = &'a u8>) -> impl Iterator<Item = u8> {
+    let (mut bits, mut count) = (0u32, 0);
+    run.into_iter().map(|byte| DIGITS[usize::from(*byte)]).take_while(|digit| *digit < 64).filter_map(move |digit| {
         (bits, count) = (bits << 6 | u32::from(digit), count + 6);
-        if count >= 8 {
+        (count >= 8).then(|| {
             count -= 8;
-            decoded.push((bits >> count) as u8);
-        }
-    }
-    decoded
+            (bits >> count) as u8
+        })
+    })
 }
 
 /// The password, if a value is the base64 of `user:password`.
 pub(super) fn login(value: &[u8]) -> Option<Vec<u8>> {
-    password(&decode(value)).map(<[u8]>::to_vec)
+    password(&decode(value).take(MAX_DECODED_BYTES).collect::<Vec<_>>()).map(<[u8]>::to_vec)
 }
 
 fn password(decoded: &[u8]) -> Option<&[u8]> {

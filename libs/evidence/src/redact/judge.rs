@@ -32,12 +32,12 @@ pub(super) struct Pair<'a> {
 impl Pair<'_> {
     pub(super) fn is_secret(&self, range: Range<usize>, tie: Tie) -> bool {
         let (value, name) = (&self.text[range.clone()], self.name);
-        let is_assigned = name.is_variable && tie == Tie::Tight;
         if value.len() < 3
             || looks::stand_in(value)
             || looks::place(value)
             || looks::version(value)
-            || (tie != Tie::Literal && !is_assigned && looks::code(value))
+            || looks::time_or_address(value)
+            || self.is_code(range.clone(), tie)
             || self.is_parser_error()
             || from(self.text, self.at.start).starts_with(b"PASS:")
         {
@@ -53,8 +53,24 @@ impl Pair<'_> {
             Holds::Password => value.len() >= 4 && !is_message(value),
             Holds::Token => {
                 let is_resource = self.may_name_a_resource() && is_resource(value);
-                value.len() >= if name.is_bare { 8 } else { 6 } && !value.contains(&b' ') && !is_resource
+                value.len() >= if name.is_bare { 8 } else { 6 }
+                    && !value.contains(&b' ')
+                    && !is_resource
+                    && !(name.is_bare && is_constant(value))
             }
+        }
+    }
+
+    fn is_code(&self, range: Range<usize>, tie: Tie) -> bool {
+        let value = &self.text[range.clone()];
+        match tie {
+            Tie::Literal => false,
+            Tie::Tight if self.name.is_variable => false,
+            // Words joined by dots are a passphrase, unless they are an argument or name a secret's field.
+            Tie::Tight if value.iter().all(|byte| is_name(*byte)) => {
+                looks::code(value) && (b",)".contains(&byte(self.text, range.end)) || names_a_secret(value))
+            }
+            _ => looks::code(value),
         }
     }
 
@@ -72,10 +88,11 @@ impl Pair<'_> {
     fn is_word(&self, range: Range<usize>, tie: Tie) -> bool {
         let (value, name, next) = (&self.text[range.clone()], self.name, byte(self.text, range.end));
         let is_password = name.holds == Holds::Password;
-        if names_a_secret(value) && !(name.is_variable && value.iter().any(u8::is_ascii_lowercase)) {
+        let is_data = (name.is_variable || tie == Tie::Literal) && value.iter().any(u8::is_ascii_lowercase);
+        if names_a_secret(value) && !is_data {
             return false;
         }
-        if !is_password && (name.is_bare || value.len() < 8 || value.contains(&b' ')) {
+        if !is_password && ((name.is_bare && !name.is_variable) || value.len() < 8 || value.contains(&b' ')) {
             return false;
         }
         let is_meant = !(self.may_name_a_resource() && is_resource(value));
@@ -145,7 +162,10 @@ impl Pair<'_> {
             .rsplit(|byte| *byte == b' ')
             .next()
             .is_some_and(|word| word.starts_with(b"Test") && word.contains(&b'/') || contains(word, "::test"));
-        is_case || (!is_assigned && (is_test || is_in_path))
+        let title = lead(self.text, self.at.start).trim_ascii_start();
+        let is_title =
+            ["✓", "✔", "✕", "✗", "✖", "×", "●", "ok ", "not ok "].iter().any(|mark| starts_with(title, mark));
+        is_case || is_title || (!is_assigned && (is_test || is_in_path))
     }
 }
 
@@ -161,7 +181,12 @@ fn names_a_secret(value: &[u8]) -> bool {
 
 /// `registry-creds`: the name of a Kubernetes Secret, say.
 fn is_resource(value: &[u8]) -> bool {
-    (looks::slug(value) && value.contains(&b'-')) || value.starts_with(b"id=")
+    (looks::slug(value) && (value.contains(&b'-') || value.contains(&b'/'))) || value.starts_with(b"id=")
+}
+
+/// `T_STRING2`: a lexer's kind of token.
+fn is_constant(value: &[u8]) -> bool {
+    value.contains(&b'_') && !value.iter().any(u8::is_ascii_lowercase) && !looks::random(value)
 }
 
 /// What a validator says about a field.

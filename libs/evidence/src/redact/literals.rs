@@ -1,8 +1,12 @@
 //! Secrets whose text is known, and the forms that encoding gives them.
 
-use std::{collections::HashSet, fmt::Write};
+use std::{
+    collections::{BTreeSet, HashSet},
+    fmt::Write,
+    ops::Range,
+};
 
-use aho_corasick::{AhoCorasick, AhoCorasickKind, BuildError};
+use aho_corasick::{AhoCorasick, AhoCorasickKind, BuildError, Input, Span, packed};
 use base64::{Engine, prelude::BASE64_STANDARD_NO_PAD};
 
 use super::{
@@ -31,6 +35,8 @@ enum Edges {
 #[derive(Clone, Default)]
 pub(super) struct Literals {
     automaton: Option<AhoCorasick>,
+    /// Finds where a form could start, several times faster than the automaton. There is none for many forms.
+    starts: Option<packed::Searcher>,
     forms: Vec<(Edges, &'static str)>,
 }
 
@@ -69,7 +75,7 @@ impl Literals {
             let Some(value) = text.get(range.clone()).filter(|it| it.len() <= MAX_LEARNED_SECRET_BYTES) else {
                 continue;
             };
-            if builder.seen.contains(value) {
+            if builder.seen.contains(value) || marker::touches(text.as_bytes(), range) {
                 continue;
             }
             let inner = decode::login(value.as_bytes()).and_then(|password| String::from_utf8(password).ok());
@@ -91,7 +97,8 @@ impl Literals {
     pub(super) fn find(&self, text: &[u8], found: &mut Vec<Secret>) {
         let Some(automaton) = &self.automaton else { return };
         let mut last: Option<Secret> = None;
-        for hit in automaton.find_overlapping_iter(text) {
+        let stretches = self.stretches(text, automaton.max_pattern_len());
+        for hit in stretches.flat_map(|stretch| automaton.find_overlapping_iter(Input::new(text).range(stretch))) {
             let ((edges, kind), mut range) = (self.forms[hit.pattern()], hit.range());
             if last.as_ref().is_some_and(|last| last.range.start <= range.start && range.end <= last.range.end) {
                 continue;
@@ -105,13 +112,25 @@ impl Literals {
                 _ => {}
             }
             match &mut last {
-                Some(Secret { range: last, .. }) if range.start < last.end => {
+                Some(Secret { range: last, .. }) if range.start < last.end && last.start < range.end => {
                     *last = last.start.min(range.start)..last.end.max(range.end);
                 }
                 _ => found.extend(last.replace(Secret { range, kind })),
             }
         }
         found.extend(last);
+    }
+
+    /// Every match lies whole in one of these, and no byte is in more than two.
+    fn stretches(&self, text: &[u8], longest: usize) -> impl Iterator<Item = Range<usize>> {
+        let mut at = Some(0);
+        std::iter::from_fn(move || {
+            let rest = at.take()?..text.len();
+            let Some(starts) = &self.starts else { return Some(rest) };
+            let start = starts.find_in(text, Span::from(rest))?.start();
+            at = Some(text.len().min(start + longest));
+            Some(start..text.len().min(start + 2 * longest))
+        })
     }
 }
 
@@ -144,9 +163,13 @@ impl Builder {
         if self.texts.is_empty() {
             return Ok(Literals::default());
         }
-        let kind = if self.bytes <= MAX_DFA_BYTES { AhoCorasickKind::DFA } else { AhoCorasickKind::ContiguousNFA };
-        let automaton = AhoCorasick::builder().kind(Some(kind)).build(&self.texts)?;
-        Ok(Literals { automaton: Some(automaton), forms: self.forms })
+        let starts: BTreeSet<_> = self.texts.iter().map(|text| &text.as_bytes()[..text.len().min(8)]).collect();
+        let starts = packed::Searcher::new(starts);
+        // A DFA is slow to build, and pays only if it is to read the whole text.
+        let is_dfa = starts.is_none() && self.bytes <= MAX_DFA_BYTES;
+        let kind = if is_dfa { AhoCorasickKind::DFA } else { AhoCorasickKind::ContiguousNFA };
+        let automaton = AhoCorasick::builder().kind(Some(kind)).prefilter(false).build(&self.texts)?;
+        Ok(Literals { automaton: Some(automaton), starts, forms: self.forms })
     }
 }
 

@@ -199,6 +199,15 @@ pub(super) fn version(value: &[u8]) -> bool {
     }
 }
 
+/// When a secret expires, or where it is in memory.
+pub(super) fn time_or_address(value: &[u8]) -> bool {
+    match value {
+        [b'2', b'0', _, _, b'-', _, _, b'-', _, _, b'T' | b' ', ..] => true,
+        [b'0', b'x', digits @ ..] => digits.len() <= 16 && digits.iter().all(u8::is_ascii_hexdigit),
+        _ => false,
+    }
+}
+
 /// An expression or a type, as in the source that a compiler quotes.
 pub(super) fn code(value: &[u8]) -> bool {
     let start = skip(value, 0, |byte| b"&*@:!(".contains(&byte));
@@ -212,7 +221,8 @@ pub(super) fn code(value: &[u8]) -> bool {
         wordy(path) || slug(path) || path.iter().all(|byte| byte.is_ascii_lowercase() || b"_.:".contains(byte));
     match rest {
         [b'(' | b'[' | b'<' | b'{', ..] | [b'!', b'(', ..] | [b'-', b'>', ..] => {
-            is_spoken || (is_short && (rest.len() == 1 || b")]>".contains(&rest[rest.len() - 1])))
+            let is_whole = b"([{)]>}?".contains(&rest[rest.len() - 1]);
+            if is_short && !wordy(path) { is_whole } else { is_spoken && (is_whole || !random(value)) }
         }
         [] | [b'!'] => {
             let is_field = path.windows(2).any(|pair| b".:".contains(&pair[0]) && pair[1].is_ascii_alphabetic());

@@ -7,6 +7,7 @@ use memchr::memmem;
 use super::{Secret, bytes::from, issuers::ISSUERS};
 
 pub(super) const OPEN: &str = "[REDACTED:";
+const MAX_WIDTH: usize = 40;
 
 pub(super) const PRIVATE_KEY: &str = "private-key";
 pub(super) const JWT: &str = "jwt";
@@ -39,7 +40,7 @@ pub(super) fn is_contextual(kind: &str) -> bool {
     [URL_PASSWORD, AUTHORIZATION, COOKIE, PASSWORD, TOKEN, SECRET].contains(&kind)
 }
 
-fn width(kind: &str) -> usize {
+pub(super) fn width(kind: &str) -> usize {
     OPEN.len() + kind.len() + 1
 }
 
@@ -49,6 +50,12 @@ pub(super) fn skip(text: &[u8], at: usize) -> usize {
     let mut kinds = VAGUE.into_iter().chain(EXACT).chain(ISSUERS.iter().map(|issuer| issuer.kind));
     let kind = kinds.find(|kind| rest.strip_prefix(kind.as_bytes()).is_some_and(|it| it.starts_with(b"]")));
     at + kind.map_or(0, width)
+}
+
+pub(super) fn touches(text: &[u8], range: &Range<usize>) -> bool {
+    let near = range.start.saturating_sub(MAX_WIDTH);
+    let mut markers = markers(&text[near..text.len().min(range.end + MAX_WIDTH)]);
+    markers.any(|marker| near + marker.start < range.end && range.start < near + marker.end)
 }
 
 fn markers(text: &[u8]) -> impl Iterator<Item = Range<usize>> {
@@ -105,18 +112,6 @@ fn push_lines(text: &str, range: Range<usize>, kind: &'static str, pieces: &mut 
             pieces.push(Secret { range: at..at + line.len(), kind });
         }
         at += line.len() + 1;
-    }
-}
-
-/// Turns places in a text that has `masked` replaced into places in the text as it was.
-pub(super) fn trace_back(masked: &[Secret], found: &mut [Secret]) {
-    let (mut masked, mut after, mut before) = (masked.iter().peekable(), 0, 0);
-    for secret in found {
-        while let Some(passed) = masked.next_if(|it| it.range.start - before + after < secret.range.start) {
-            after += passed.range.start - before + width(passed.kind);
-            before = passed.range.end;
-        }
-        *secret = secret.moved(after, before);
     }
 }
 

@@ -121,6 +121,11 @@ pub(super) struct Name {
     pub(super) is_variable: bool,
 }
 
+/// Whether a word before `key` belongs to the name, as in `API key: …`.
+pub(super) fn qualifies_key(word: &[u8]) -> bool {
+    is_one_of(word, SECRET_KEYS)
+}
+
 pub(super) fn classify(name: &[u8]) -> Option<Name> {
     let mut words: Vec<_> = looks::words(name).collect();
     let is_bare = words.len() == 1;
@@ -141,7 +146,10 @@ pub(super) fn classify(name: &[u8]) -> Option<Name> {
         }
         (Holds::Token, marker::TOKEN)
     } else if ends_with(last, "secret") {
-        (if is_variable && !is_bare { Holds::Password } else { Holds::Token }, marker::SECRET)
+        if is_one_of(last, &["issecret"]) || is_one_of(previous, &["is"]) {
+            return None;
+        }
+        (if is_variable { Holds::Password } else { Holds::Token }, marker::SECRET)
     } else if ends_with(last, "key") {
         let qualifier = if last.len() > 3 { &last[..last.len() - 3] } else { previous };
         match qualifier {
@@ -152,7 +160,7 @@ pub(super) fn classify(name: &[u8]) -> Option<Name> {
         }
     } else if is(&["sig", "signature"]) {
         (Holds::Parameter, marker::SIGNATURE)
-    } else if is(&["auth", "credential", "credentials", "creds"]) && is_variable && !is_bare {
+    } else if is(&["credential", "credentials", "creds"]) && is_variable && !is_bare {
         (Holds::Token, marker::SECRET)
     } else if is(&["auth", "credential", "credentials", "creds", "pat", "secrets", "tokens", "webhook", "jsessionid"])
         || ends_with(name, "sonar.login")

@@ -9,7 +9,7 @@ use super::{
     },
     judge::{Pair, Tie},
     looks, marker,
-    name::{Holds, classify},
+    name::{Holds, classify, qualifies_key},
     scan::Scan,
     value::{self, after_quote, after_separator},
 };
@@ -59,6 +59,10 @@ fn name_start(text: &[u8], stem: usize) -> usize {
         (b'%', [b'2' | b'3', ..]) => 2,
         _ => 0,
     };
+    if start == stem && before(text, stem) == b' ' && starts_with(from(text, stem), "key") {
+        let word = skip_back(text, stem - 1, is_name);
+        return if qualifies_key(&text[word..stem - 1]) { word } else { stem };
+    }
     stem.min(start + escape)
 }
 
@@ -85,7 +89,7 @@ fn assigned(pair: &Pair<'_>) -> Found {
     let tie = match &text[end..start] {
         b"=" => Tie::Tight,
         // Coordinates, as in `auth-token:jar:1.0`, unless it is a struct that Go printed.
-        b":" if !b"{ ,".contains(&before(text, pair.at.start)) || text[value.range.clone()].contains(&b':') => {
+        b":" if !b"{[ ,".contains(&before(text, pair.at.start)) || text[value.range.clone()].contains(&b':') => {
             Tie::Near
         }
         _ => Tie::Loose,
@@ -170,29 +174,36 @@ fn following(pair: &Pair<'_>) -> Found {
     if start == pair.at.end || byte(text, start) == b'-' {
         return None;
     }
-    let is_told = from(text, start).starts_with(b"is ") || from(text, start).starts_with(b"is: ");
-    if is_told {
-        start = skip_blanks(text, start + 3);
-    }
+    let told = told(text, start);
+    let is_told = told.is_some();
+    start = told.unwrap_or(start);
     let value = value::read(text, start);
     let lead = lead(text, pair.at.start);
     let previous = lead.trim_ascii_end().rsplit(|byte| *byte == b' ').next().unwrap_or_default();
     let is_password = pair.name.holds == Holds::Password;
-    let tie = if is_told {
+    let is_statement = name == b"PASSWORD" || ends_with(previous, "with");
+    let tie = if pair.name.is_variable && byte(text, pair.at.end) == b'\t' {
+        Tie::Loose
+    } else if is_told {
         if is_password && !looks::plain(&text[value.range.clone()]) { Tie::Loose } else { Tie::Near }
     } else if name.starts_with(b"-") || is_one_of(previous, &["ENV", "setenv"]) || is_setting(lead) {
         if value.is_quoted { Tie::Literal } else { Tie::Argument }
-    } else if name == b"password" && is_netrc(pair, value.end) {
-        Tie::Literal
-    } else if is_password
-        && value.is_quoted
-        && (name == b"PASSWORD" || pair.at.len() > 8 || ends_with(previous, "with"))
-    {
+    } else if (name == b"password" && is_netrc(pair, value.end)) || (is_password && value.is_quoted && is_statement) {
         Tie::Literal
     } else {
         Tie::Near
     };
     Some((value.range, tie))
+}
+
+/// Where the value is in "password is …" or "password for root: …".
+fn told(text: &[u8], at: usize) -> Option<usize> {
+    let rest = from(text, at);
+    if let Some(words) = ["for ", "is generated for "].iter().find(|words| rest.starts_with(words.as_bytes())) {
+        let end = skip_up_to(text, at + words.len(), MAX_NAME_BYTES, |byte| byte > b' ');
+        return (before(text, end) == b':').then(|| skip_blanks(text, end));
+    }
+    (rest.starts_with(b"is ") || rest.starts_with(b"is: ")).then(|| skip_blanks(text, at + 3))
 }
 
 fn is_setting(lead: &[u8]) -> bool {

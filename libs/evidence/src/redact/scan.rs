@@ -31,7 +31,8 @@ const PARSERS: &[(&[&str], Parser)] = &[
     (&["bearer "], headers::bearer),
     (&["cookie"], headers::cookies),
     (&["--password-stdin", "--with-token"], commands::piped),
-    (&["::add-mask::", "identified by "], commands::argument),
+    (&["vault login ", "cargo login ", "snyk auth "], commands::positional),
+    (&["::add-mask::", "issecret=true]", "identified by "], commands::argument),
 ];
 
 #[derive(Clone, Copy)]

@@ -85,7 +85,8 @@ pub(super) fn encoded_user(scan: &mut Scan<'_>, slashes: Range<usize>) -> usize 
 /// `user:password@tcp(host)`.
 pub(super) fn go_dsn(scan: &mut Scan<'_>, protocol: Range<usize>) -> usize {
     let start = skip_back(scan.text, protocol.start, is_in_url);
-    if let Some(colon) = memchr(b':', &scan.text[start..protocol.start]).map(|at| start + at) {
+    let colon = memchr(b':', &scan.text[start..protocol.start]).map(|at| start + at);
+    if let Some(colon) = colon.filter(|colon| !marker::touches(scan.text, &(*colon..colon + 1))) {
         let password = skip_up_to(scan.text, colon + 1, 2, |byte| byte == b'/');
         // With a scheme before it, it is a URL.
         if password < colon + 3 {

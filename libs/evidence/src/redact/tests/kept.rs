@@ -34,6 +34,9 @@ invalid token: expired
 FAILED tests/a.py::test_login[password=abc123]
 test auth::token::refresh_v2 ... FAILED
 test_reset_password: FAILED
+  ✕ login with password: returns200
+parse error at token=T_STRING2, token=0x7ffd5a3c2b10, token: 2026-01-01T10:00:00Z
+could not read Password for 'https://git.test': terminal prompts disabled
 == 2019 RemoveAccessPassword: migrating ==
 line 3: DB_PASSWORD: unbound variable
 cat: /etc/passwd: Permission denied

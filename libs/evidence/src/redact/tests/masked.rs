@@ -60,6 +60,8 @@ DB_PASSWORD=«пароль-9»
 docker run -e DB_PASSWORD=«{P}» -e A=b image
 echo "::add-mask::«{P}»"
 echo «{P}» | docker login -u ci --password-stdin
+##vso[task.setvariable variable=a;issecret=true]«{P}»
+SECRET=«topsecret»
 + echo «{P}»⏎+ docker login -u ci --password-stdin
 + docker login -u ci --password-stdin⏎+ echo «{P}»"#,
     );
@@ -83,6 +85,8 @@ sshpass -p «{P}» ssh -p 2222 host
 curl -sS -u ci:«{P}» https://a.test
 curl -sSu "ci:«a b9»" https://a.test
 curl --user «{R}»: https://a.test
+curl -u ci:'«}a b9»' https://a.test
+vault login «{R}»
 redis-cli -h db -a «{P}» ping
 openssl pkcs12 -passin pass:«{P}»
 aws configure set aws_secret_access_key «{R}»
@@ -149,6 +153,7 @@ Login(user=ci, password=«{P}»)
   password: |⏎    «{P}»⏎  user: ci
 password = "«two words»"
 spring.datasource.password = «{P}»
+db.password=«en[xKm+0q4}kEb8X»
 <password>«two words»</password>
 <password><![CDATA[«{P}»]]></password>
 <add key="ClearTextPassword" value="«{P}»" />
@@ -160,6 +165,11 @@ const password: string = "«{P}»";
 os.environ["API_TOKEN"] = "«{R}»"
 db.setPassword("«letmein»")
 The password is «{P}»
+API key: «{H}»
+A temporary password is generated for root@localhost: «{P}»
+map[password:«{P}» user:ci]
+password=«correct.horse.battery»
+{"password": "«my_secret»"}
 Invalid token: «{R}»"#,
     );
 }
