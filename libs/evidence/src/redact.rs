@@ -71,11 +71,20 @@ impl Redactor {
     /// The secrets in a text: sorted, apart from each other, and each within one line.
     pub(crate) fn secrets(&self, text: &str) -> Vec<Secret> {
         let mut found = self.find(text);
-        let mut repeats = Vec::new();
-        Literals::learn(text, &found).find(text.as_bytes(), &mut repeats);
-        self.rules.spare(text, &mut repeats);
-        found.append(&mut repeats);
+        let (learned, mut repeats) = (Literals::learn(text, &found), Vec::new());
         marker::tidy(text, &mut found);
+        learned.find(text.as_bytes(), |repeat| {
+            // Most are the places where it was learned, and holding those twice would double the memory.
+            let nearest = found.get(found.partition_point(|secret| secret.range.end < repeat.range.end));
+            if nearest.is_none_or(|secret| secret.range.start > repeat.range.start) {
+                repeats.push(repeat);
+            }
+        });
+        self.rules.spare(text, &mut repeats);
+        if !repeats.is_empty() {
+            found.append(&mut repeats);
+            marker::tidy(text, &mut found);
+        }
         settle::settle(text, &mut found, |masked| self.find(masked));
         found
     }

@@ -33,7 +33,7 @@ fn find_within(text: &[u8], known: &Literals, depth: usize, found: &mut Vec<Secr
         let decoded: Vec<_> =
             decode(lines.iter().flat_map(|line| &text[line.clone()])).take(MAX_DECODED_BYTES).collect();
         let mut inside = scan::scan(&decoded);
-        known.find(&decoded, &mut inside);
+        known.find(&decoded, |secret| inside.push(secret));
         if depth > 1 {
             find_within(&decoded, known, depth - 1, &mut inside);
         }

@@ -65,7 +65,7 @@ pub(super) const ISSUERS: &[Issuer] = &[
     sure("anthropic-key", &["sk-ant-"], is_url_safe, 40),
     wary("api-key", &["sk-"], is_url_safe, 32),
     wary("api-key", &["gsk_", "pplx-", "xai-"], is_alphanumeric, 48),
-    wary("huggingface-token", &["hf_", "api_org_"], is_alphanumeric, 30),
+    sure("huggingface-token", &["hf_", "api_org_"], is_alphanumeric, 34),
     wary("npm-token", &["npm_"], is_alphanumeric, 30),
     sure("pypi-token", &["pypi-AgE"], is_url_safe, 50),
     sure("rubygems-key", &["rubygems_"], is_hex, 48),

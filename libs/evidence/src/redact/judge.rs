@@ -170,7 +170,8 @@ impl Pair<'_> {
 }
 
 /// What follows a flag in a sentence about it.
-const PROSE: &[&str] = &["and", "via", "flag", "option", "argument", "instead", "must", "cannot", "requires", "with"];
+const PROSE: &[&str] =
+    &["and", "via", "flag", "option", "argument", "options", "instead", "must", "cannot", "requires", "with"];
 
 /// `GITHUB_TOKEN` or `userPassword`: the name of a variable that holds the secret.
 fn names_a_secret(value: &[u8]) -> bool {

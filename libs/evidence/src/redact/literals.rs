@@ -94,7 +94,7 @@ impl Literals {
         builder.build().unwrap_or_default()
     }
 
-    pub(super) fn find(&self, text: &[u8], found: &mut Vec<Secret>) {
+    pub(super) fn find(&self, text: &[u8], mut found: impl FnMut(Secret)) {
         let Some(automaton) = &self.automaton else { return };
         let mut last: Option<Secret> = None;
         let stretches = self.stretches(text, automaton.max_pattern_len());
@@ -115,10 +115,10 @@ impl Literals {
                 Some(Secret { range: last, .. }) if range.start < last.end && last.start < range.end => {
                     *last = last.start.min(range.start)..last.end.max(range.end);
                 }
-                _ => found.extend(last.replace(Secret { range, kind })),
+                _ => last.replace(Secret { range, kind }).into_iter().for_each(&mut found),
             }
         }
-        found.extend(last);
+        last.into_iter().for_each(found);
     }
 
     /// Every match lies whole in one of these, and no byte is in more than two.

@@ -133,7 +133,7 @@ pub(super) fn slug(value: &[u8]) -> bool {
 /// Whether it is safe to take every copy of a value for the secret.
 pub(super) fn distinctive(value: &[u8]) -> bool {
     let is_phrase = value.len() >= 20 && value.contains(&b' ');
-    let is_ordinary = plain(value) || slug(value) || !value.iter().any(u8::is_ascii_alphabetic);
+    let is_ordinary = plain(value) || slug(value) || code(value) || !value.iter().any(u8::is_ascii_alphabetic);
     value.len() >= 8 && (is_phrase || !is_ordinary)
 }
 
@@ -154,7 +154,7 @@ pub(super) fn stand_in(value: &[u8]) -> bool {
 fn is_bracketed(value: &[u8]) -> bool {
     let [b'[' | b'<' | b'(' | b'{', inner @ ..] = value else { return false };
     let end = skip(inner, 0, |byte| !b"]>)}".contains(&byte));
-    let is_closed = end + 2 >= inner.len() || !inner[end + 1].is_ascii_alphanumeric();
+    let is_closed = end + 2 >= inner.len() || b" ,.;/@&".contains(&inner[end + 1]);
     is_closed && (plain(&inner[..end]) || wordy(&inner[..end]) || end < 3) || starts_with(inner, "redacted")
 }
 
@@ -168,7 +168,7 @@ fn is_reference(value: &[u8]) -> bool {
     };
     match value {
         [b'$' | b'#' | b'%' | b'{', b'{', ..] | [b'$' | b'%', b'(', ..] | [b'<' | b'{', b'%', ..] => true,
-        [b'$', b'0'..=b'9'] | [b'%', _] | [b'%', b'+' | b'#', _] => true,
+        [b'$', b'0'..=b'9'] | [b'%', _] | [b'%', b's', .., b'%', b's'] | [b'%', b'+' | b'#', _] => true,
         [b'\\', rest @ ..] => rest.starts_with(b"$") && is_reference(rest),
         [b'$', name @ ..] => is_variable(name) && b"\n:./-[ @$".contains(&byte(name, skip(name, 0, is_word))),
         [b'%', name @ .., b'%'] | [b'@', name @ .., b'@'] => is_variable(name),
@@ -214,13 +214,16 @@ pub(super) fn code(value: &[u8]) -> bool {
     let end = skip(value, start, |byte| is_word(byte) || b".:?$".contains(&byte));
     let (path, rest) = (&value[start..end], &value[end..]);
     if !byte(path, 0).is_ascii_alphabetic() && byte(path, 0) != b'_' {
-        return matches!(value, [b'{' | b'[', b'"' | b'\'' | b'{' | b'[', ..] | [b'#', b'<', ..]);
+        return value.starts_with(b"&'")
+            || matches!(value, [b'{' | b'[', b'"' | b'\'' | b'{' | b'[', ..] | [b'#', b'<', ..]);
     }
     let is_short = path.len() <= 6 && !path[1..].iter().any(u8::is_ascii_uppercase);
     let is_spoken =
         wordy(path) || slug(path) || path.iter().all(|byte| byte.is_ascii_lowercase() || b"_.:".contains(byte));
+    let is_spoken = is_spoken || contains(path, "::") || words(path).any(|word| word.len() >= 7 && wordy(word));
     match rest {
-        [b'(' | b'[' | b'<' | b'{', ..] | [b'!', b'(', ..] | [b'-', b'>', ..] => {
+        b"()" => true,
+        [b'(' | b'[' | b'<' | b'{', ..] | [b'!', b'(' | b'[', ..] | [b'-', b'>', ..] => {
             let is_whole = b"([{)]>}?".contains(&rest[rest.len() - 1]);
             if is_short && !wordy(path) { is_whole } else { is_spoken && (is_whole || !random(value)) }
         }

@@ -54,7 +54,7 @@ impl Rules {
     }
 
     pub(super) fn find(&self, text: &str, found: &mut Vec<Secret>) {
-        self.known.find(text.as_bytes(), found);
+        self.known.find(text.as_bytes(), |secret| found.push(secret));
         if self.emails {
             emails::find(text.as_bytes(), found);
         }

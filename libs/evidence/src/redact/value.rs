@@ -107,7 +107,7 @@ pub(super) fn after_separator(text: &[u8], name_end: usize) -> Option<usize> {
     let closed = closed + usize::from(byte(text, closed) == b']');
     let at = skip_blanks(text, closed);
     let length = match from(text, at) {
-        [b':', b':', ..] | [b'=', b'=' | b'~', ..] => return None,
+        [b':', b':' | b'+' | b'?', ..] | [b'=', b'=' | b'~', ..] => return None,
         [b'=', b'>', b' ' | b'"' | b'\'' | b'\\', ..] | [b':' | b'?', b'=', ..] => 2,
         // After `NAME=`, a blank ends an empty value.
         [b'=', ..] if at == name_end => return Some(at + 1),

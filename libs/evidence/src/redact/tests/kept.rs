@@ -62,7 +62,7 @@ DB_PASSWORD=$DB_PASS API_TOKEN="${TOKEN}" SECRET=$(cat f) PASSWORD=%PASS%
 password: ${{ secrets.X }}
 password: "{{ vault_password }}"
 server-password: GITHUB_TOKEN
-DB_PASSWORD= make
+DB_PASSWORD= make ${API_TOKEN:+--auth2} ${API_TOKEN:?unset1}
 password="" token=null persist-credentials: true id-token: write
 password = (sensitive value)
 PWD=/home/ci/work TOKEN=/var/run/secrets/token PRIVATE_KEY=certs/a1.pem PASSWORD_FILE=pw1
@@ -83,6 +83,9 @@ token.value = `/${value.pattern}/`;
 12 |     password: hashed
     let token = &self.tokens[0];
     token = ref0[l];
+    pub eq_token: Token![=], api_key: &'static str,
+    passwd = HTTPPasswordMgr()
+    private_key: ed25519.Ed25519PrivateKey, token = std::str::from_utf8(&out)
     password = form.password
     password = candidate
 connect(user=user, password=password)
