@@ -52,11 +52,10 @@ impl Pair<'_> {
             _ if looks::plain(value) => self.is_word(range, tie),
             Holds::Password => value.len() >= 4 && !is_message(value),
             Holds::Token => {
-                let is_resource = self.may_name_a_resource() && is_resource(value);
-                value.len() >= if name.is_bare { 8 } else { 6 }
-                    && !value.contains(&b' ')
-                    && !is_resource
-                    && !(name.is_bare && is_constant(value))
+                let is_name =
+                    (self.may_name_a_resource() && is_resource(value)) || (name.is_bare && is_constant(value));
+                let least = if name.is_bare { 8 } else { 6 };
+                value.len() >= least && !value.contains(&b' ') && !is_name
             }
         }
     }
