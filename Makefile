@@ -1,4 +1,4 @@
-.PHONY: demo test lint crds install
+.PHONY: demo test lint bench-evidence crds install
 
 # KEEP=1 leaves the cluster running.
 demo:
@@ -10,6 +10,10 @@ test:
 
 lint:
 	@hack/lint
+
+# LOGS names real logs to measure on.
+bench-evidence:
+	@hack/bench-evidence $(LOGS)
 
 # Writes the CRD manifests from the Rust types.
 crds:

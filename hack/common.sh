@@ -27,6 +27,7 @@ tools() {
     kind) packages=(kubernetes-kind=0.31.0) ;;
     lint) packages=(shellcheck=0.11.0 actionlint=1.7.12) ;;
     llama) packages=('llama.cpp=9222=cpu*') ;;
+    time) packages=(time=1.9) ;;
     ollama) packages=('ollama=0.24.0=cpu*') ;;
   esac
   [[ $(cat "$prefix/.pins" 2>/dev/null) != "${packages[*]}" ]] || return 0
@@ -35,6 +36,17 @@ tools() {
   rm -rf "$prefix"
   micromamba create -y -q -p "$prefix" -c conda-forge "${packages[@]}" >/dev/null
   echo "${packages[*]}" >"$prefix/.pins"
+}
+
+# Installs pinned Python packages into an environment of their own.
+python_tools() { # NAME PACKAGE...
+  local prefix=$CACHE/tools/$1; shift
+  [[ $(cat "$prefix/.pins" 2>/dev/null) != "$*" ]] || return 0
+  need python3 "install Python 3.11 or later"
+  echo "Installing $*" >&2
+  python3 -m venv --clear "$prefix"
+  "$prefix/bin/pip" install --quiet --disable-pip-version-check "$@"
+  echo "$*" >"$prefix/.pins"
 }
 
 build() {

@@ -1,5 +1,2 @@
-operator:
-  tolerations: [{operator: Exists}]
-broker:
-  tolerations: [{operator: Exists}]
-  store: {existingClaim: store}
+redaction:
+  patterns: ['badge ([0-9]+)$']
