@@ -27,7 +27,7 @@ tools() {
     kind) packages=(kubernetes-kind=0.31.0) ;;
     lint) packages=(shellcheck=0.11.0 actionlint=1.7.12) ;;
     llama) packages=('llama.cpp=9222=cpu*') ;;
-    time) packages=(time=1.9) ;;
+    time) packages=(time=1.10) ;;
     ollama) packages=('ollama=0.24.0=cpu*') ;;
   esac
   [[ $(cat "$prefix/.pins" 2>/dev/null) != "${packages[*]}" ]] || return 0

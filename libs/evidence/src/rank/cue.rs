@@ -99,6 +99,10 @@ pub(super) fn strength(text: &str) -> (f32, usize, bool) {
         let (word, after) = rest.split_at(found.len());
         let class = LEXICON.words[found.pattern().as_usize()];
         let strength = weigh(class, before, word, after);
+        // ESLint's cross also heads "1 problem (0 errors, 1 warning)".
+        if class == Word::Failure && at == 0 && text.starts_with('✖') && is_none(before, after) {
+            best = 0.0;
+        }
         warned |= class == Word::Warning && strength > 0.0 && best < p(0, 0.9);
         if strength > best {
             (second, best, at) = (best, strength, found.start());
