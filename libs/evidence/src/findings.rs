@@ -1,5 +1,7 @@
 //! From what tools reported, and from the ranking, to the distinct failures of one step.
 
+mod wording;
+
 use std::collections::{HashSet, VecDeque};
 
 use forgeyard_domain::recommendation::Cause;
@@ -7,9 +9,9 @@ use forgeyard_domain::recommendation::Cause;
 use crate::{
     bundle::Basis,
     line::Line,
-    rank::{Baseline, Ranking, clip},
+    rank::{Baseline, Ranking},
     signature::signature,
-    tools::{Diagnosis, Role, blame, diagnose, is_foreign, places, remedy},
+    tools::{Diagnosis, Role, blame, diagnose, is_foreign, places},
     verdict::FailedStep,
 };
 
@@ -93,10 +95,7 @@ impl Step<'_> {
     /// The one failure of a step in which no tool names any.
     fn unnamed(&self) -> Option<(Diagnosis, Basis)> {
         let lead = self.ranking.lead(self.step);
-        let of_line = |line: Line| {
-            let text = crate::tools::unwrap(line.whole());
-            Diagnosis::new(line, Cause::Unknown, &clip(text.trim(), 400))
-        };
+        let of_line = |line: Line| Diagnosis::new(line, Cause::Unknown, &wording::message(line));
         let notice =
             || Some((of_line(self.ranking.lines(self.step.notice?..=self.step.notice?).next()?), Basis::Wording));
         // Whatever a stopped step was printing is not why it stopped.
@@ -123,9 +122,9 @@ impl Step<'_> {
         let success = crate::pattern!(
             r"(?i-u)^[ [:punct:]]*(?:ok|pass|done)\b|\b(?:success|successful|successfully|succeeded|passed|passing)\b|\b0 fail|: ok\b"
         );
-        let is_well = |line: Line| success.is_match(line.text()) && !self.ranking.is_alarming(line);
         let end = self.step.output.end;
-        self.ranking.lines(end.saturating_sub(12).max(error.index + 1)..=end).any(is_well)
+        let tail = self.ranking.lines(end.saturating_sub(12).max(error.index + 1)..=end);
+        tail.fold(false, |is_well, line| !self.ranking.is_alarming(line) && (is_well || success.is_match(line.text())))
     }
 
     /// Adds what lies outside the code, and any remedy that is printed nearby.
@@ -133,7 +132,7 @@ impl Step<'_> {
         let (first, last) = (*found.lines.start(), *found.lines.end());
         let within = |first: usize, last: usize| {
             let lines = self.ranking.lines(first..=last);
-            lines.filter(|line| self.step.output.contains(&line.index)).map(Line::text)
+            lines.filter(|line| self.step.output.contains(&line.index))
         };
         // Around a test or a compiler's error lie its source and its output, which may mention anything.
         let around = match (found.cause, basis) {
@@ -142,8 +141,11 @@ impl Step<'_> {
             _ => Some(within(first.saturating_sub(2), last + 4)),
         };
         if found.cause != Cause::Lint {
-            let blamed = blame(&found.message).or_else(|| around?.find_map(blame));
+            let blamed = blame(&found.message).or_else(|| around?.map(Line::text).find_map(blame));
             found.cause = blamed.unwrap_or(found.cause);
+        }
+        if found.cause == Cause::Unknown {
+            found.cause = wording::cause(&found.message, self.step.name);
         }
         if found.fix.is_none() {
             let (before, after) = match (basis, found.cause) {
@@ -152,7 +154,7 @@ impl Step<'_> {
                 _ => (8, 12),
             };
             let nearby = within(found.key, last + after).chain(within(first.saturating_sub(before), found.key));
-            found.fix = nearby.filter(|_| found.test.is_none()).find_map(remedy).map(str::to_owned);
+            found.fix = nearby.filter(|_| found.test.is_none()).find_map(wording::fix);
         }
         found
     }

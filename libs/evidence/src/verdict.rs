@@ -138,7 +138,9 @@ fn travis_exit(line: &str) -> Option<Mark<'_>> {
     let head = sentence.trim_end_matches(|c: char| c.is_ascii_digit());
     let code = sentence[head.len()..].parse().ok()?;
     let command = head.strip_suffix("\" exited with ").or_else(|| head.strip_suffix("\" failed and exited with "))?;
-    Some(Mark::Exited { command: command.strip_prefix("The command \""), code })
+    let named = command.strip_prefix("The command \"");
+    // Task runners word it alike, but open their quote on the same line.
+    (named.is_some() || command.matches('"').count() % 2 == 0).then_some(Mark::Exited { command: named, code })
 }
 
 fn number(text: &str) -> Option<i32> {
@@ -300,6 +302,7 @@ mod tests {
                    $ b|The command \"b\" exited with 0.|Done. Your build exited with 1.";
         assert_eq!(told(log), "yarn test 3..6 1");
         assert_eq!(told("$ a|$ b|boom|The command \"b\" failed and exited with 9 during ."), "b 2..4 9");
+        assert_eq!(told("ERROR: \"lint\" exited with 1.|fi\" exited with 2."), "? 0..2 2");
     }
 
     #[test]

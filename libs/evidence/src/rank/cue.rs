@@ -37,6 +37,8 @@ enum Word {
     Trouble,
     Doubt,
     Warning,
+    /// The line passes on or sums up a failure that was told before it.
+    Relay,
 }
 
 const WORDS: &[(Word, &str)] = &[
@@ -59,6 +61,12 @@ const WORDS: &[(Word, &str)] = &[
     ),
     (Word::Doubt, "please|must|should|timeout|required|duplicate|unused|differ|differs|outdated|out of date|actual"),
     (Word::Warning, "warning|warn|deprecated|deprecationwarning|notice|retrying"),
+    (
+        Word::Relay,
+        "exited with|exit code|exit status|non-zero|nonzero|errored after|build failed|build failure|compilation failed|\
+         test failed|tests failed|failing tests|test failures|command failed|failed to execute goal|tests run|\
+         execution failed for|script failed|job failed",
+    ),
 ];
 
 /// How lines begin that only pass a failure on, or give stock advice about it.
@@ -94,6 +102,7 @@ static SYMPTOM_STARTS: LazyLock<Vec<&str>> = LazyLock::new(|| SYMPTOMS.split('|'
 pub(super) fn strength(text: &str) -> (f32, usize, bool) {
     let text = text.trim_ascii();
     let (mut best, mut second, mut at, mut warned) = (shape(text), 0.0f32, 0, false);
+    let mut relays = false;
     for found in LEXICON.finder.find_iter(text) {
         let (before, rest) = text.split_at(found.start());
         let (word, after) = rest.split_at(found.len());
@@ -104,13 +113,14 @@ pub(super) fn strength(text: &str) -> (f32, usize, bool) {
             best = 0.0;
         }
         warned |= class == Word::Warning && strength > 0.0 && best < p(0, 0.9);
+        relays |= class == Word::Relay;
         if strength > best {
             (second, best, at) = (best, strength, found.start());
         } else {
             second = second.max(strength);
         }
     }
-    let strength = best + p(1, 0.2) * second;
+    let strength = (best + p(1, 0.2) * second) * if relays { p(67, 0.55) } else { 1.0 };
     (if warned { strength * p(2, 0.35) } else { strength }, text.len() - at, warned)
 }
 
@@ -181,6 +191,7 @@ fn weigh(class: Word, before: &str, word: &str, after: &str) -> f32 {
         Word::Trouble if is_none(before, after) => 0.0,
         Word::Trouble => p(10, 0.35),
         Word::Doubt | Word::Warning => p(11, 0.15),
+        Word::Relay => p(66, 0.5),
     }
 }
 

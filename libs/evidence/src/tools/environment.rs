@@ -61,7 +61,8 @@ const SIGNS: &[(Cause, Check, &str)] = &[
          connectionreseterror|econnreset|socket hang up|connection closed by|closed connection without response|\
          couldn't connect to server|failed to connect to|could not connect to|unable to connect to|\
          failed to establish a new connection|network is unreachable|no route to host|enetunreach|ehostunreach|\
-         etimedout|esockettimedout|err_socket_timeout|connection timed out|connect timed out|read timed out|\
+         etimedout|esockettimedout|err_socket_timeout|connection timed out|connect timed out|connect timeout|could not create connection|\
+         read timed out|\
          operation timed out|i/o timeout|handshake timeout|client.timeout exceeded|timeout was reached|\
          connecttimeouterror|readtimeouterror|sockettimeoutexception|net::opentimeout|net::readtimeout|\
          sslhandshakeexception|handshake failure|handshake failed|gnutls_handshake|gnutls recv error|ssl_error_syscall|\
@@ -105,6 +106,8 @@ const SIGNS: &[(Cause, Check, &str)] = &[
          no value for required variable|cannot connect to the docker daemon|createcontainerconfigerror",
     ),
     (Config, |before, after| after.is_empty() && is_shell(before), "not found"),
+    (Config, |before, _| before.contains("Remote branch "), "not found in upstream"),
+    (Config, ALWAYS, "no rakefile found|no makefile found|couldn't find remote ref|not a git repository"),
     (Config, is_variable, "not set|must be set|not defined|is required|is missing|missing required"),
 ];
 

@@ -1,0 +1,77 @@
+//! What can be made of a line that no tool's reader knows.
+
+use forgeyard_domain::recommendation::Cause;
+
+use crate::{
+    line::Line,
+    pattern,
+    rank::clip,
+    tools::{remedy, unwrap},
+    verdict::is_framing,
+};
+
+/// The line's words. A mere heading, such as "rake aborted!", takes the next line's too.
+pub(super) fn message(line: Line) -> String {
+    let text = clip(unwrap(line.whole()).trim(), 400);
+    let words = text.split_whitespace().filter(|word| word.contains(char::is_alphabetic)).count();
+    let is_heading = text.ends_with(':') || (words <= 2 && pattern!(r"(?i-u)error|fail|abort|fatal").is_match(&text));
+    match sequel(line).filter(|_| is_heading) {
+        Some(sequel) => format!("{text} {sequel}"),
+        None => text.into_owned(),
+    }
+}
+
+/// A remedy on the line. One that ends in a colon gives its command on the next.
+pub(super) fn fix(line: Line) -> Option<String> {
+    match line.text().strip_suffix(':') {
+        Some(text) => Some(format!("{}: {}", remedy(text).filter(|advice| text.ends_with(advice))?, sequel(line)?)),
+        None => remedy(line.text()).map(str::to_owned),
+    }
+}
+
+fn sequel(line: Line<'_>) -> Option<&str> {
+    let next = line.after().take(4).find(|line| line.text().contains(char::is_alphanumeric))?;
+    (!is_framing(next.whole())).then(|| next.text().trim())
+}
+
+/// The kind of failure that a message suggests, or else the step's command.
+pub(super) fn cause(message: &str, command: Option<&str>) -> Cause {
+    let of_message = [
+        (Cause::Test, pattern!(r"(?i-u)assertion ?(?:error|fail)|\btests? failed|\bfailed tests?\b")),
+        (Cause::Code, pattern!(r"(?i-u)segmentation fault|syntax ?error|compil(?:e|ation) (?:error|failed)")),
+        (Cause::Dependency, pattern!(r"(?i-u)\bvulnerabilit(?:y|ies)\b")),
+    ];
+    let checks_style = pattern!(r"(?i-u)lint(?:er)?\b|prettier|\b(?:fmt|format|gofmt|rustfmt|shellcheck|pre-commit)\b");
+    let of_command = command.is_some_and(|command| checks_style.is_match(command)).then_some(Cause::Lint);
+    let of_message = of_message.into_iter().find(|(_, words)| words.is_match(message)).map(|(cause, _)| cause);
+    of_message.or(of_command).unwrap_or(Cause::Unknown)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn first(log: &str) -> Line<'_> {
+        Line::first(log).unwrap()
+    }
+
+    #[test]
+    fn a_heading_takes_the_line_below() {
+        assert_eq!(message(first("rake aborted!\n\nNo Rakefile found\n")), "rake aborted! No Rakefile found");
+        assert_eq!(message(first("error: no such target\nnext\n")), "error: no such target");
+        assert_eq!(message(first("FAILED\n##[error]Process completed with exit code 1.\n")), "FAILED");
+    }
+
+    #[test]
+    fn a_command_below_its_advice_is_part_of_the_fix() {
+        assert_eq!(fix(first("Stale. To fix this, run:\n\n  make gen\n")).unwrap(), "To fix this, run: make gen");
+        assert_eq!(fix(first("Stale files:\n  a.go\n")), None);
+    }
+
+    #[test]
+    fn the_message_tells_the_cause_before_the_command_does() {
+        assert_eq!(cause("Segmentation fault", Some("make lint")), Cause::Code);
+        assert_eq!(cause("a.md:3 bad heading", Some("npx markdownlint .")), Cause::Lint);
+        assert_eq!(cause("it broke", Some("make")), Cause::Unknown);
+    }
+}
