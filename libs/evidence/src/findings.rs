@@ -11,7 +11,7 @@ use crate::{
     line::Line,
     rank::{Baseline, Ranking},
     signature::signature,
-    tools::{Diagnosis, Role, blame, diagnose, is_foreign, places},
+    tools::{Diagnosis, Role, blame, diagnose_where, is_foreign, places},
     verdict::FailedStep,
 };
 
@@ -21,29 +21,29 @@ const MOST_HINTS: usize = 32;
 
 /// The distinct reports within the failed steps, in order.
 pub(crate) fn reports(log: &str, steps: &[FailedStep]) -> Vec<Diagnosis> {
-    let (mut named, mut hints) = (Vec::new(), VecDeque::new());
+    let (mut named, mut mentions, mut hints) = (Vec::new(), Vec::new(), VecDeque::new());
     let mut seen = HashSet::new();
-    let end = steps.last().map_or(0, |step| step.output.end);
-    for report in diagnose(log).take_while(|report| report.key < end) {
-        if !steps.iter().any(|step| step.output.contains(&report.key)) {
-            continue;
-        }
-        if report.role < Role::Mention {
+    let has_failed = |index: usize| steps.iter().any(|step| step.output.contains(&index));
+    for report in diagnose_where(log, has_failed).filter(|report| has_failed(report.key)) {
+        let kept = match report.role {
+            Role::Account => &mut named,
+            Role::Mention => &mut mentions,
             // Of traces and symptoms, the last are the likeliest to have ended the step.
-            hints.truncate(MOST_HINTS - 1);
-            hints.push_front(report);
-        } else if seen.insert((
-            report.role == Role::Account,
-            report.line,
-            signature(report.cause, report.test.as_deref(), report.file.as_deref(), &report.message),
-        )) {
-            named.push(report);
-            if named.len() == MOST_REPORTS {
-                break;
+            Role::Trace | Role::Symptom => {
+                hints.truncate(MOST_HINTS - 1);
+                hints.push_front(report);
+                continue;
             }
+        };
+        let signature = || signature(report.cause, report.test.as_deref(), report.file.as_deref(), &report.message);
+        if kept.len() < MOST_REPORTS && seen.insert((report.role == Role::Account, report.line, signature())) {
+            kept.push(report);
+        }
+        if named.len() == MOST_REPORTS {
+            break;
         }
     }
-    named.extend(hints);
+    named.extend(mentions.into_iter().chain(hints));
     named.sort_by_key(|report| report.key);
     named
 }

@@ -2,7 +2,7 @@
 
 use std::iter::successors;
 
-/// No reader looks further along a line, or further from where it began. This keeps the work linear.
+/// How far a reader looks along a line, and around where it began. This keeps the work linear.
 const MAX_READ_BYTES: usize = 2000;
 const MAX_READ_LINES: usize = 400;
 

@@ -85,7 +85,9 @@ impl<'a> Ranking<'a> {
         };
         let telling = rows().filter(|(row, _)| row.cue.kind != Kind::Symptom || blame(row.line.text()).is_some());
         // Near the end of a step, even a faint word is more telling than none.
-        let is_enough = |(row, own): &(&Row, &f32)| **own >= if step.output.end.saturating_sub(row.line.index) < 30 { p(68, 0.1) } else { p(21, 0.2) };
+        let is_enough = |(row, own): &(&Row, &f32)| {
+            **own >= if step.output.end.saturating_sub(row.line.index) < 30 { p(68, 0.1) } else { p(21, 0.2) }
+        };
         let best = telling.filter(is_enough).rev().max_by(|a, b| a.1.total_cmp(b.1));
         let last_words =
             || rows().rfind(|(row, _)| !row.in_baseline && !matches!(row.cue.kind, Kind::Symptom | Kind::Frame));

@@ -139,13 +139,18 @@ static TRIGGERS: LazyLock<AhoCorasick> = LazyLock::new(|| {
 
 /// Every report in a log, in order. Lines inside a report do not start another.
 pub(crate) fn diagnose(log: &str) -> impl Iterator<Item = Diagnosis> {
+    diagnose_where(log, |_| true)
+}
+
+/// The reports that begin on some of the lines.
+pub(crate) fn diagnose_where(log: &str, is_wanted: impl Fn(usize) -> bool) -> impl Iterator<Item = Diagnosis> {
     let (mut cursor, mut read_to) = (Line::first(log), None);
     let mut from = 0;
     std::iter::from_fn(move || {
         loop {
             let line = cursor?.forward_to(from + TRIGGERS.find(log.get(from..)?)?.start());
             (cursor, from) = (Some(line), line.end());
-            if Some(line.index) <= read_to {
+            if Some(line.index) <= read_to || !is_wanted(line.index) {
                 continue;
             }
             let text = line.text();

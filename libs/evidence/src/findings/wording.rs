@@ -13,7 +13,7 @@ use crate::{
 /// The line's words. A mere heading, such as "rake aborted!", takes the next line's too.
 pub(super) fn message(line: Line) -> String {
     let text = clip(unwrap(line.whole()).trim(), 400);
-    let words = text.split_whitespace().filter(|word| word.contains(char::is_alphabetic)).count();
+    let words = text.split(|c: char| !c.is_alphabetic()).filter(|word| !word.is_empty()).count();
     let is_heading = text.ends_with(':') || (words <= 2 && pattern!(r"(?i-u)error|fail|abort|fatal").is_match(&text));
     match sequel(line).filter(|_| is_heading) {
         Some(sequel) => format!("{text} {sequel}"),

@@ -65,7 +65,7 @@ const WORDS: &[(Word, &str)] = &[
         Word::Relay,
         "exited with|exit code|exit status|non-zero|nonzero|errored after|build failed|build failure|compilation failed|\
          test failed|tests failed|failing tests|test failures|command failed|failed to execute goal|tests run|\
-         execution failed for|script failed|job failed",
+         execution failed for|script failed|job failed|total time",
     ),
 ];
 

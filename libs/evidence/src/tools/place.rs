@@ -23,8 +23,9 @@ pub(crate) fn places(text: &str) -> impl Iterator<Item = (&str, &str)> {
 
 /// Whether a file is a dependency's or the runtime's.
 pub(crate) fn is_foreign(file: &str) -> bool {
-    const FOLDERS: &[&str] = &["node_modules/", "site-packages/", "/gems/", "/usr/", "/rustc/", "/pkg/mod/", "vendor/"];
-    FOLDERS.iter().any(|folder| file.contains(folder))
+    const FOLDERS: &str =
+        "node_modules/|site-packages/|/gems/|/usr/lib|/usr/local/|/usr/include/|/rustc/|/pkg/mod/|vendor/";
+    super::text::holds(file, FOLDERS)
 }
 
 #[cfg(test)]

@@ -6,10 +6,7 @@ mod pytest;
 mod traceback;
 mod unittest;
 
-use std::iter::successors;
-
 use super::Tool;
-use crate::line::Line;
 
 pub(super) const TOOL: Tool = Tool {
     triggers: &[
@@ -38,14 +35,3 @@ pub(super) const TOOL: Tool = Tool {
             .or_else(|| checkers::read(line))
     },
 };
-
-const MAX_SECTION_LINES: usize = 10_000;
-
-/// The lines under a heading, for reports that say what went wrong only after more lines than `after` gives. The work
-/// stays linear as long as the next such heading ends the section.
-pub(super) fn section<'a>(head: Line<'a>, mut ends: impl FnMut(Line) -> bool) -> Vec<Line<'a>> {
-    let lines = successors(head.next(), |line| line.next()).take(MAX_SECTION_LINES);
-    let mut lines: Vec<_> = lines.take_while(|line| !ends(*line)).collect();
-    lines.truncate(lines.iter().rposition(|line| !line.text().is_empty()).map_or(0, |last| last + 1));
-    lines
-}

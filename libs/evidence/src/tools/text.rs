@@ -1,9 +1,12 @@
 //! Taking a report's lines apart, and putting its words on one line.
 
+use std::iter::successors;
+
 use crate::line::Line;
 
 /// A message is a headline. The excerpt has the rest.
 const MAX_PARTS: usize = 12;
+const MAX_SECTION_LINES: usize = 10_000;
 
 pub(super) fn indent(line: Line) -> usize {
     line.text().bytes().take_while(|byte| *byte == b' ').count()
@@ -20,6 +23,15 @@ pub(super) fn is_blank(line: Line) -> bool {
 /// The lines after one for as long as they are blank or belong, without the blank ones.
 pub(super) fn block<'a>(head: Line<'a>, belongs: impl Fn(Line) -> bool) -> Vec<Line<'a>> {
     head.after().filter(|line| !is_blank(*line)).take_while(|line| belongs(*line)).collect()
+}
+
+/// The lines under a heading, for reports that say what went wrong only after more lines than `after` gives. The work
+/// stays linear as long as the next such heading ends the section.
+pub(super) fn section<'a>(head: Line<'a>, mut ends: impl FnMut(Line) -> bool) -> Vec<Line<'a>> {
+    let lines = successors(head.next(), |line| line.next()).take(MAX_SECTION_LINES);
+    let mut lines: Vec<_> = lines.take_while(|line| !ends(*line)).collect();
+    lines.truncate(lines.iter().rposition(|line| !line.text().is_empty()).map_or(0, |last| last + 1));
+    lines
 }
 
 pub(super) fn join<'a>(parts: impl IntoIterator<Item = &'a str>) -> String {

@@ -7,8 +7,7 @@ use crate::{
     line::Line,
     tools::{
         Diagnosis, Role, leading_place, places,
-        python::section,
-        text::{bare, begins, is_blank, join},
+        text::{bare, begins, is_blank, join, section},
     },
 };
 

@@ -8,8 +8,7 @@ use crate::{
     pattern,
     tools::{
         Diagnosis, Role,
-        python::section,
-        text::{bare, begins},
+        text::{bare, begins, section},
     },
 };
 

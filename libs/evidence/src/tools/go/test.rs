@@ -7,8 +7,7 @@ use crate::{
     line::Line,
     tools::{
         Diagnosis, Role, leading_place,
-        python::section,
-        text::{bare, begins, holds, indent, is_blank, join},
+        text::{bare, begins, holds, indent, is_blank, join, section},
     },
 };
 

@@ -10,8 +10,7 @@ use crate::{
     pattern,
     tools::{
         Diagnosis, Role,
-        python::section,
-        text::{bare, begins, is_blank, join},
+        text::{bare, begins, is_blank, join, section},
     },
 };
 

@@ -2,13 +2,12 @@
 
 use forgeyard_domain::recommendation::Cause;
 
-use super::section;
 use crate::{
     line::Line,
     pattern,
     tools::{
         Diagnosis, Role,
-        text::{bare, begins, block, holds, indent, join},
+        text::{bare, begins, block, holds, indent, join, section},
     },
 };
 

@@ -2,12 +2,12 @@
 
 use forgeyard_domain::recommendation::Cause;
 
-use super::{section, traceback};
+use super::traceback;
 use crate::{
     line::Line,
     tools::{
         Diagnosis, Role, leading_place,
-        text::{bare, begins, holds, is_number, join},
+        text::{bare, begins, holds, is_number, join, section},
     },
 };
 

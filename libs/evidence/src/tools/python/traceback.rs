@@ -2,13 +2,12 @@
 
 use forgeyard_domain::recommendation::Cause;
 
-use super::section;
 use crate::{
     line::Line,
     pattern,
     tools::{
         Diagnosis, Role,
-        text::{bare, begins, holds, indent, is_blank, join},
+        text::{bare, begins, holds, indent, is_blank, join, section},
     },
 };
 

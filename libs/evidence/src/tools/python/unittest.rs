@@ -2,12 +2,12 @@
 
 use forgeyard_domain::recommendation::Cause;
 
-use super::{section, traceback};
+use super::traceback;
 use crate::{
     line::Line,
     tools::{
         Diagnosis,
-        text::{bare, join},
+        text::{bare, join, section},
     },
 };
 
