@@ -24,15 +24,6 @@ pub use mask::mask;
 pub use redact::{Redacted, RedactionRules, Redactor, RuleError};
 pub use unpack::{MAX_INPUT_BYTES, Unreadable};
 
-pub static P: [std::sync::atomic::AtomicU32; 100] = [const { std::sync::atomic::AtomicU32::new(0) }; 100];
-#[inline]
-fn p(i: usize, d: f32) -> f32 {
-    match P[i].load(std::sync::atomic::Ordering::Relaxed) {
-        0 => d,
-        b => f32::from_bits(b),
-    }
-}
-
 /// Compiles a pattern of ours. Every one is a literal that the tests run.
 #[expect(clippy::expect_used)]
 fn regex(pattern: &str) -> regex::Regex {

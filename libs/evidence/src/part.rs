@@ -8,7 +8,6 @@ use crate::{
     clean::Section,
     findings::{self, Step, cause_given},
     line::Line,
-    p,
     rank::{Baseline, Picker, Ranking, Scene},
     verdict::{self, FailedStep},
 };
@@ -96,11 +95,11 @@ impl JobLog<'_> {
                 }
                 if part.findings.len() < MAX_FAILURES {
                     let room = match (part.findings.len(), basis) {
-                        (0, Basis::Report) => p(63, 1200.0),
-                        (0, _) => p(64, 600.0),
-                        _ => p(65, 600.0),
+                        (0, Basis::Report) => 1200,
+                        (0, _) => 400,
+                        _ => 600,
                     };
-                    let excerpt = picker.cite(found.key, Some(&found.lines), room as usize);
+                    let excerpt = picker.cite(found.key, Some(&found.lines), room);
                     part.chunks
                         .extend(excerpt.map(|it| Chunk::new(self.source, self.lines_before + it.first, &it.lines)));
                 }

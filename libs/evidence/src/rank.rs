@@ -2,6 +2,8 @@
 //!
 //! A line earns a score from its words, its step, its nearness to the step's end and its rarity. The score then flows
 //! to its neighbours: far down an indented block or a stack trace, and hardly at all into routine output.
+//!
+//! The weights were checked against labelled logs, as docs/evidence.md tells. None is finely tuned.
 
 mod cue;
 mod pick;
@@ -15,10 +17,12 @@ pub(crate) use self::template::Baseline;
 use self::{cue::Kind, rows::Row};
 use crate::{
     line::Line,
-    p,
     tools::{Diagnosis, Role, blame},
     verdict::FailedStep,
 };
+
+/// The least strength of a line that a passing run did not print.
+const NEW_LINE: f32 = 0.3;
 
 /// All that is known of a log before it is ranked.
 pub(crate) struct Scene<'a> {
@@ -36,12 +40,12 @@ impl Scene<'_> {
     fn weight(&self, index: usize) -> f32 {
         let position = self.steps.partition_point(|step| step.output.end <= index);
         let Some(step) = self.steps.get(position).filter(|step| step.output.contains(&index)) else {
-            return p(17, 0.05);
+            return 0.05;
         };
         let to_end = (step.output.end - index) as f32;
-        let nearness = p(18, 0.5) + (1.0 - p(18, 0.5)) / (1.0 + to_end / p(19, 100.0));
+        let nearness = 0.3 + 0.7 / (1.0 + to_end / 100.0);
         // A later step often fails because the first did.
-        nearness * if position == 0 { 1.0 } else { p(20, 0.6) }
+        nearness * if position == 0 { 1.0 } else { 0.6 }
     }
 
     fn report_at(&self, index: usize) -> Option<&Diagnosis> {
@@ -86,7 +90,7 @@ impl<'a> Ranking<'a> {
         let telling = rows().filter(|(row, _)| row.cue.kind != Kind::Symptom || blame(row.line.text()).is_some());
         // Near the end of a step, even a faint word is more telling than none.
         let is_enough = |(row, own): &(&Row, &f32)| {
-            **own >= if step.output.end.saturating_sub(row.line.index) < 30 { p(68, 0.1) } else { p(21, 0.2) }
+            **own >= if step.output.end.saturating_sub(row.line.index) < 30 { 0.1 } else { 0.2 }
         };
         let best = telling.filter(is_enough).rev().max_by(|a, b| a.1.total_cmp(b.1));
         let last_words =
@@ -116,14 +120,14 @@ fn inform(row: &mut Row, scene: &Scene) {
     match scene.report_at(row.line.index) {
         Some(report) if report.role == Role::Symptom => {
             if cue.kind == Kind::Plain {
-                (cue.kind, cue.strength) = (Kind::Symptom, cue.strength * p(22, 0.5));
+                (cue.kind, cue.strength) = (Kind::Symptom, cue.strength * 0.5);
             }
         }
         Some(report) if report.key == row.line.index => {
             cue.kind = Kind::Plain;
             cue.strength = match report.role {
-                Role::Account => p(23, 1.5),
-                _ => p(24, 1.1),
+                Role::Account => 1.5,
+                _ => 1.1,
             };
         }
         _ => {}
@@ -131,7 +135,7 @@ fn inform(row: &mut Row, scene: &Scene) {
     if !matches!(cue.kind, Kind::Blank | Kind::Passing | Kind::Frame | Kind::Warning)
         && blame(row.line.text()).is_some()
     {
-        cue.strength = cue.strength.max(p(25, 0.8)) + p(26, 0.2);
+        cue.strength = cue.strength.max(0.8) + 0.2;
     }
 }
 
@@ -140,25 +144,23 @@ fn own_scores(rows: &[Row], scene: &Scene) -> Vec<f32> {
     let mut last_strong = None;
     let score = |row: &Row| {
         let is_new = !scene.baseline.is_empty() && !row.in_baseline && row.cue.kind == Kind::Plain;
-        let strength = row.cue.strength.max(if is_new { p(16, 0.3) } else { 0.0 });
+        let strength = row.cue.strength.max(if is_new { NEW_LINE } else { 0.0 });
         if strength == 0.0 {
             return 0.0;
         }
         let earlier: &mut f32 = seen.entry(row.template.whole).or_default();
         let mut score = strength * scene.weight(row.line.index);
-        score /= (1.0 + p(27, 0.1) * *earlier) * f32::from(row.alike).powf(p(28, 0.1));
+        score /= (1.0 + 0.1 * *earlier) * f32::from(row.alike).powf(0.1);
         *earlier += 1.0;
         if row.seen_passing {
-            score *= p(29, 0.5);
+            score *= 0.5;
         }
         if row.in_baseline {
-            score *= p(30, 0.1);
+            score *= 0.1;
         }
         // In a run of errors, the first is the cause.
-        if strength >= 0.8
-            && last_strong.replace(row.line.index).is_some_and(|last| row.line.index - last <= p(31, 10.0) as usize)
-        {
-            score *= p(32, 0.8);
+        if strength >= 0.8 && last_strong.replace(row.line.index).is_some_and(|last| row.line.index - last <= 10) {
+            score *= 0.7;
         }
         score
     };
@@ -169,37 +171,37 @@ fn is_routine(row: &Row) -> bool {
     row.cue.kind == Kind::Passing
         || row.cue.strength == 0.0
             && row.cue.kind == Kind::Plain
-            && (f32::from(row.alike) >= p(33, 8.0) || f32::from(row.opening_alike) >= p(34, 40.0))
+            && (f32::from(row.alike) >= 8.0 || f32::from(row.opening_alike) >= 40.0)
 }
 
 /// The share of a score that passes to a row from the one above it.
 fn flow_down(row: &Row, scene: &Scene) -> f32 {
     let is_indented = row.line.text().starts_with([' ', '\t']);
     match row.cue.kind {
-        _ if scene.report_at(row.line.index).is_some_and(|report| report.role > Role::Symptom) => p(35, 0.985),
-        Kind::Blank => p(36, 0.95),
-        Kind::Frame => p(37, 0.97),
-        Kind::Passing => p(38, 0.4),
-        Kind::Symptom => p(39, 0.8),
+        _ if scene.report_at(row.line.index).is_some_and(|report| report.role > Role::Symptom) => 0.985,
+        Kind::Blank => 0.95,
+        Kind::Frame => 0.97,
+        Kind::Passing => 0.4,
+        Kind::Symptom => 0.8,
         _ if is_routine(row) => {
             if is_indented {
-                p(40, 0.9)
+                0.9
             } else {
-                p(41, 0.7)
+                0.7
             }
         }
-        _ if is_indented => p(42, 0.97),
-        _ => p(43, 0.9),
+        _ if is_indented => 0.97,
+        _ => 0.9,
     }
 }
 
 /// The share that passes to a row from the end of its step.
 fn flow_from_end(row: &Row) -> f32 {
     match row.cue.kind {
-        Kind::Blank | Kind::Symptom => p(44, 0.998),
-        Kind::Frame => p(45, 0.99),
-        _ if is_routine(row) => p(46, 0.93),
-        _ => p(47, 0.98),
+        Kind::Blank | Kind::Symptom => 0.998,
+        Kind::Frame => 0.99,
+        _ if is_routine(row) => 0.93,
+        _ => 0.98,
     }
 }
 
@@ -219,27 +221,27 @@ fn spread(rows: &[Row], own: &[f32], scene: &Scene) -> Vec<f32> {
         }
         let in_report = scene.report_at(index).is_some_and(|report| report.role > Role::Symptom);
         from_below *= match row.cue.kind {
-            _ if in_report => p(48, 0.97),
-            Kind::Blank | Kind::Frame => p(49, 0.9),
-            _ if is_routine(row) => p(50, 0.5),
-            _ => p(51, 0.75),
+            _ if in_report => 0.97,
+            Kind::Blank | Kind::Frame => 0.9,
+            _ if is_routine(row) => 0.5,
+            _ => 0.75,
         };
         from_below = from_below.max(own[at]);
         from_end *= flow_from_end(row);
         if scene.steps.iter().any(|step| step.output.end == index + 1) {
-            from_end = from_end.max(p(52, 0.6) * scene.weight(index));
+            from_end = from_end.max(0.6 * scene.weight(index));
         }
         if scene.steps.iter().any(|step| step.output.start == index + 1) {
-            from_end *= p(53, 0.3);
+            from_end *= 0.3;
         }
         let near = scores[at].max(from_below);
-        let both = near.max(from_end) + p(54, 0.2) * near.min(from_end);
+        let both = near.max(from_end) + 0.2 * near.min(from_end);
         // A little for every row, so that spare room goes to context, from the end back.
         scores[at] = both + 0.001 * (index + 1) as f32 / scene.lines as f32;
         if scene.steps.iter().any(|step| step.command == Some(index) || step.notice == Some(index)) {
-            scores[at] = scores[at].max(p(55, 0.55));
+            scores[at] = scores[at].max(0.55);
         } else if row.cue.kind == Kind::Symptom {
-            scores[at] *= p(56, 0.7);
+            scores[at] *= 0.7;
         }
     }
     scores
@@ -253,11 +255,11 @@ fn fold_repeats(rows: &[Row], mut scores: Vec<f32>) -> Vec<f32> {
     for at in best_first {
         let row = &rows[at];
         let earlier: &mut f32 = seen.entry(row.template.whole).or_default();
-        scores[at] /= 1.0 + p(57, 0.05) * *earlier;
+        scores[at] /= 1.0 + 0.05 * *earlier;
         *earlier += 1.0;
-        scores[at] /= 1.0 + p(58, 0.1) * row.line.whole().len().min(400) as f32 / 100.0;
+        scores[at] /= 1.0 + 0.1 * row.line.whole().len().min(400) as f32 / 100.0;
         if row.in_baseline {
-            scores[at] *= p(59, 0.6);
+            scores[at] *= 0.6;
         }
     }
     scores

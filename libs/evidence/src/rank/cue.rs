@@ -4,7 +4,7 @@ use std::sync::LazyLock;
 
 use aho_corasick::{AhoCorasick, AhoCorasickKind, MatchKind};
 
-use crate::{p, tools::leading_place, verdict::is_framing};
+use crate::{tools::leading_place, verdict::is_framing};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) enum Kind {
@@ -112,7 +112,7 @@ pub(super) fn strength(text: &str) -> (f32, usize, bool) {
         if class == Word::Failure && at == 0 && text.starts_with('✖') && is_none(before, after) {
             best = 0.0;
         }
-        warned |= class == Word::Warning && strength > 0.0 && best < p(0, 0.9);
+        warned |= class == Word::Warning && strength > 0.0 && best < 0.9;
         relays |= class == Word::Relay;
         if strength > best {
             (second, best, at) = (best, strength, found.start());
@@ -120,8 +120,8 @@ pub(super) fn strength(text: &str) -> (f32, usize, bool) {
             second = second.max(strength);
         }
     }
-    let strength = (best + p(1, 0.2) * second) * if relays { p(67, 0.55) } else { 1.0 };
-    (if warned { strength * p(2, 0.35) } else { strength }, text.len() - at, warned)
+    let strength = (best + 0.2 * second) * if relays { 0.55 } else { 1.0 };
+    (if warned { strength * 0.35 } else { strength }, text.len() - at, warned)
 }
 
 pub(super) fn cue(whole: &str) -> Cue {
@@ -142,8 +142,8 @@ pub(super) fn cue(whole: &str) -> Cue {
     };
     let strength = match kind {
         Kind::Blank | Kind::Passing => 0.0,
-        Kind::Frame => strength.min(p(3, 0.15)),
-        Kind::Symptom => strength * p(4, 0.3),
+        Kind::Frame => strength.min(0.15),
+        Kind::Symptom => strength * 0.3,
         _ if whole.starts_with("##[error]") => strength.max(1.0),
         _ => strength,
     };
@@ -164,7 +164,7 @@ fn weigh(class: Word, before: &str, word: &str, after: &str) -> f32 {
         // The end of a name such as `ValueError:`.
         let is_thrown = matches!(word, "Error" | "Exception" | "Failure")
             && (after.is_empty() || after.starts_with(": ") || after == ":");
-        return if is_thrown { p(5, 1.0) } else { 0.0 };
+        return if is_thrown { 1.0 } else { 0.0 };
     }
     match class {
         Word::Failure if is_none(before, after) => 0.0,
@@ -174,7 +174,7 @@ fn weigh(class: Word, before: &str, word: &str, after: &str) -> f32 {
                 && word.starts_with(|c: char| c.is_ascii_lowercase())
                 && !after.starts_with([':', '[']) =>
         {
-            p(6, 0.6)
+            0.6
         }
         Word::Failure => {
             let shouted = word.bytes().all(|byte| byte.is_ascii_uppercase());
@@ -182,16 +182,16 @@ fn weigh(class: Word, before: &str, word: &str, after: &str) -> f32 {
             if shouted || after.starts_with([':', ']', '[', '!']) {
                 1.0
             } else if leads {
-                p(7, 0.8)
+                0.8
             } else {
-                p(8, 0.5)
+                0.5
             }
         }
-        Word::Disaster => p(9, 1.0),
+        Word::Disaster => 1.0,
         Word::Trouble if is_none(before, after) => 0.0,
-        Word::Trouble => p(10, 0.35),
-        Word::Doubt | Word::Warning => p(11, 0.15),
-        Word::Relay => p(66, 0.5),
+        Word::Trouble => 0.35,
+        Word::Doubt | Word::Warning => 0.15,
+        Word::Relay => 0.5,
     }
 }
 
@@ -207,13 +207,13 @@ fn is_none(before: &str, after: &str) -> bool {
 fn shape(text: &str) -> f32 {
     let unnumbered = text.trim_start_matches(|c: char| c.is_ascii_digit());
     if text.starts_with(['✗', '✖', '✕', '×', '✘', '●', '❌', '⨯']) {
-        p(12, 0.9)
+        0.9
     } else if unnumbered.len() < text.len() && (unnumbered == ")" || unnumbered.starts_with(") ")) {
-        p(13, 0.7)
+        0.7
     } else if ["diff --git ", "@@ -", "Diff in ", "E   ", "** ("].iter().any(|start| text.starts_with(start)) {
-        p(14, 0.5)
+        0.5
     } else if leading_place(text).is_some() {
-        p(15, 0.5)
+        0.5
     } else {
         0.0
     }

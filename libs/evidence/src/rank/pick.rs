@@ -7,7 +7,6 @@ use super::{
     cue::{Kind, cue},
     rows::Row,
 };
-use crate::p;
 
 const MAX_LINE_BYTES: usize = 400;
 
@@ -43,7 +42,7 @@ impl<'a> Picker<'a> {
         let at = rows.binary_search_by_key(&key, |row| row.line.index).ok().filter(|at| !self.taken[*at])?;
         let belongs = |other: usize| match report {
             Some(lines) if lines.start() < lines.end() => lines.contains(&rows[other].line.index),
-            _ => scores[other] >= scores[at] * p(60, 0.6),
+            _ => scores[other] >= scores[at] * 0.6,
         };
         self.grow(at, max_bytes, belongs)
     }
@@ -61,8 +60,9 @@ impl<'a> Picker<'a> {
         let mut excerpts = Vec::new();
         for at in best_first.into_iter().take_while(|at| chosen[*at]) {
             if !self.taken[at] && rows[at].cue.kind != Kind::Blank {
-                let max_bytes = if excerpts.len() < p(61, 2.0) as usize { p(62, 400.0) } else { 1500.0 };
-                excerpts.extend(self.grow(at, max_bytes as usize, |other| chosen[other]));
+                // The first few are short, so that a reader soon sees several candidates.
+                let max_bytes = if excerpts.len() < 2 { 300 } else { 1500 };
+                excerpts.extend(self.grow(at, max_bytes, |other| chosen[other]));
             }
         }
         excerpts

@@ -3,11 +3,11 @@
 use std::ops::Range;
 
 use super::{
-    Scene,
+    NEW_LINE, Scene,
     cue::{Cue, cue, strength},
     template::{Tally, Template, template},
 };
-use crate::{line::Line, p};
+use crate::line::Line;
 
 const MOST_ANCHORS: usize = 200;
 const BEFORE: usize = 30;
@@ -41,7 +41,7 @@ pub(super) fn rows<'a>(scene: &Scene<'a>) -> Vec<Row<'a>> {
         }
         let place = scene.weight(line.index);
         let is_new = !scene.baseline.is_empty() && !scene.baseline.has(template);
-        let strength = strength(text).0.max(if is_new { p(16, 0.3) } else { 0.0 });
+        let strength = strength(text).0.max(if is_new { NEW_LINE } else { 0.0 });
         if strength > 0.0 {
             anchors.push((strength * place / f32::from(repeats).sqrt(), line.index));
             if anchors.len() == 8 * MOST_ANCHORS {
