@@ -97,6 +97,7 @@ impl JobLog<'_> {
                     let room = match (part.findings.len(), basis) {
                         (0, Basis::Report) => 1200,
                         (0, _) => 400,
+                        _ if part.findings.iter().any(|known| known.message == finding.message) => 200,
                         _ => 600,
                     };
                     let excerpt = picker.cite(found.key, Some(&found.lines), room);

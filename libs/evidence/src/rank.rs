@@ -23,6 +23,8 @@ use crate::{
 
 /// The least strength of a line that a passing run did not print.
 const NEW_LINE: f32 = 0.3;
+/// The least strength of a line that reads as an error by itself.
+const STRONG: f32 = 0.8;
 
 /// All that is known of a log before it is ranked.
 pub(crate) struct Scene<'a> {
@@ -98,7 +100,7 @@ impl<'a> Ranking<'a> {
         let (row, _) = best.or_else(last_words)?;
         Some(Lead {
             line: row.line,
-            is_certain: best.is_some() && row.cue.strength >= 0.8,
+            is_certain: best.is_some() && row.cue.strength >= STRONG,
             is_last_words: best.is_none(),
         })
     }
@@ -118,12 +120,10 @@ impl<'a> Ranking<'a> {
 fn inform(row: &mut Row, scene: &Scene) {
     let cue = &mut row.cue;
     match scene.report_at(row.line.index) {
-        Some(report) if report.role == Role::Symptom => {
-            if cue.kind == Kind::Plain {
-                (cue.kind, cue.strength) = (Kind::Symptom, cue.strength * 0.5);
-            }
+        Some(report) if report.role == Role::Symptom && cue.kind == Kind::Plain => {
+            (cue.kind, cue.strength) = (Kind::Symptom, cue.strength * 0.5);
         }
-        Some(report) if report.key == row.line.index => {
+        Some(report) if report.role > Role::Symptom && report.key == row.line.index => {
             cue.kind = Kind::Plain;
             cue.strength = match report.role {
                 Role::Account => 1.5,
@@ -135,22 +135,20 @@ fn inform(row: &mut Row, scene: &Scene) {
     if !matches!(cue.kind, Kind::Blank | Kind::Passing | Kind::Frame | Kind::Warning)
         && blame(row.line.text()).is_some()
     {
-        cue.strength = cue.strength.max(0.8) + 0.2;
+        cue.strength = cue.strength.max(STRONG) + 0.2;
     }
 }
 
 fn own_scores(rows: &[Row], scene: &Scene) -> Vec<f32> {
     let mut seen = HashMap::new();
-    let mut last_strong = None;
-    let score = |row: &Row| {
+    let score = |(row, weight): (&Row, f32)| {
         let is_new = !scene.baseline.is_empty() && !row.in_baseline && row.cue.kind == Kind::Plain;
         let strength = row.cue.strength.max(if is_new { NEW_LINE } else { 0.0 });
         if strength == 0.0 {
             return 0.0;
         }
         let earlier: &mut f32 = seen.entry(row.template.whole).or_default();
-        let mut score = strength * scene.weight(row.line.index);
-        score /= (1.0 + 0.1 * *earlier) * f32::from(row.alike).powf(0.1);
+        let mut score = strength * weight / (1.0 + 0.1 * *earlier) / f32::from(row.alike).powf(0.1);
         *earlier += 1.0;
         if row.seen_passing {
             score *= 0.5;
@@ -158,13 +156,30 @@ fn own_scores(rows: &[Row], scene: &Scene) -> Vec<f32> {
         if row.in_baseline {
             score *= 0.1;
         }
-        // In a run of errors, the first is the cause.
-        if strength >= 0.8 && last_strong.replace(row.line.index).is_some_and(|last| row.line.index - last <= 10) {
-            score *= 0.7;
-        }
         score
     };
-    rows.iter().map(score).collect()
+    rows.iter().zip(weights(rows, scene)).map(score).collect()
+}
+
+/// What each row's place counts for, among the errors around it.
+fn weights(rows: &[Row], scene: &Scene) -> Vec<f32> {
+    let mut weights: Vec<_> = rows.iter().map(|row| scene.weight(row.line.index)).collect();
+    let is_error = |row: &Row| row.cue.kind == Kind::Plain && row.cue.strength >= STRONG && !row.in_baseline;
+    for (position, step) in scene.steps.iter().enumerate() {
+        let errors = (0..rows.len()).filter(|at| is_error(&rows[*at]) && step.output.contains(&rows[*at].line.index));
+        let errors: Vec<_> = errors.collect();
+        // In a run of errors the first is the cause, and the last shows how near the end they came.
+        for run in errors.chunk_by(|one, next| rows[*next].line.index - rows[*one].line.index <= 25) {
+            let [first, .., last] = *run else { continue };
+            weights[first] = weights[last];
+            run[1..].iter().for_each(|at| weights[*at] *= 0.65);
+        }
+        // The job's first error is a candidate however much follows it.
+        if let Some(first) = errors.iter().find(|at| position == 0 && !rows[**at].seen_passing) {
+            weights[*first] = weights[*first].max(0.6);
+        }
+    }
+    weights
 }
 
 fn is_routine(row: &Row) -> bool {

@@ -169,7 +169,7 @@ fn weigh(class: Word, before: &str, word: &str, after: &str) -> f32 {
     match class {
         Word::Failure if is_none(before, after) => 0.0,
         Word::Failure
-            if before.ends_with(|c: char| c == ' ')
+            if before.ends_with(' ')
                 && before.trim_end().ends_with(|c: char| c.is_ascii_digit())
                 && word.starts_with(|c: char| c.is_ascii_lowercase())
                 && !after.starts_with([':', '[']) =>
@@ -205,14 +205,16 @@ fn is_none(before: &str, after: &str) -> bool {
 
 /// What a line's beginning says, whatever its words.
 fn shape(text: &str) -> f32 {
+    const STARTS: [&str; 9] = ["diff --git ", "@@ -", "Diff in ", "E   ", "** (", "! ", "!! ", "[-] ", "^-- SC"];
     let unnumbered = text.trim_start_matches(|c: char| c.is_ascii_digit());
-    if text.starts_with(['✗', '✖', '✕', '×', '✘', '●', '❌', '⨯']) {
+    // A runner may put its own tag first.
+    let head = &text[..text.floor_char_boundary(24)];
+    if text.starts_with(['×', '●']) || !head.is_ascii() && head.contains(['✗', '✖', '✕', '✘', '❌', '⨯'])
+    {
         0.9
     } else if unnumbered.len() < text.len() && (unnumbered == ")" || unnumbered.starts_with(") ")) {
         0.7
-    } else if ["diff --git ", "@@ -", "Diff in ", "E   ", "** ("].iter().any(|start| text.starts_with(start)) {
-        0.5
-    } else if leading_place(text).is_some() {
+    } else if STARTS.iter().any(|start| text.starts_with(start)) || leading_place(text).is_some() {
         0.5
     } else {
         0.0

@@ -1,6 +1,6 @@
 //! The lines worth a closer look. However long the log, there is a bounded number of them.
 
-use std::ops::Range;
+use std::{iter::once, ops::Range};
 
 use super::{
     NEW_LINE, Scene,
@@ -55,10 +55,10 @@ pub(super) fn rows<'a>(scene: &Scene<'a>) -> Vec<Row<'a>> {
     let around = keys.map(|index| index.saturating_sub(BEFORE)..index + AFTER);
     let steps = scene.steps.iter().flat_map(|step| {
         let single = [step.command, step.notice].into_iter().flatten().map(|index| index..index + 1);
-        single.chain([step.output.end.saturating_sub(TAIL)..step.output.end])
+        single.chain(once(step.output.end.saturating_sub(TAIL)..step.output.end))
     });
     let mut windows: Vec<Range<usize>> =
-        around.chain(steps).chain([scene.lines.saturating_sub(TAIL)..scene.lines]).collect();
+        around.chain(steps).chain(once(scene.lines.saturating_sub(TAIL)..scene.lines)).collect();
     windows.sort_by_key(|window| window.start);
     let mut windows = windows.into_iter().peekable();
     let in_a_window = |line: &Line| {
