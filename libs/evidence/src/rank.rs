@@ -189,9 +189,15 @@ fn is_routine(row: &Row) -> bool {
             && (f32::from(row.alike) >= 8.0 || f32::from(row.opening_alike) >= 40.0)
 }
 
+/// Also behind a short tag, such as `[error]` or `#`.
+fn is_indented(text: &str) -> bool {
+    let untagged = text.split_once(' ').filter(|(tag, _)| tag.len() == 1 || tag.starts_with('[') && tag.ends_with(']'));
+    [text, untagged.map_or("", |(_, rest)| rest)].iter().any(|text| text.starts_with([' ', '\t']))
+}
+
 /// The share of a score that passes to a row from the one above it.
 fn flow_down(row: &Row, scene: &Scene) -> f32 {
-    let is_indented = row.line.text().starts_with([' ', '\t']);
+    let is_indented = is_indented(row.line.text());
     match row.cue.kind {
         _ if scene.report_at(row.line.index).is_some_and(|report| report.role > Role::Symptom) => 0.985,
         Kind::Blank => 0.95,

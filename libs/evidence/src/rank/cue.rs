@@ -79,7 +79,7 @@ const SYMPTOMS: &str = "npm ERR!|npm error|make: ***|make[|gmake|ninja: build st
     Error: Process exited|error: script |Your build has been stopped|Makefile:|cc1: all warnings|collect2: error";
 
 const PASSING_STARTS: &[&str] =
-    &["✓", "✔", "√", "ok ", "ok\t", "PASS", "--- PASS", "--- SKIP", "=== ", "[ OK ]", "[       OK ]", "[ RUN "];
+    &["✓", "✔", "√", "ok ", "ok\t", "PASS", "--- PASS", "--- SKIP", "=== ", "[ OK ]", "[       OK ]", "[ RUN ", "[+] "];
 const PASSING_ENDS: &[&str] = &[" ok", " OK", " PASSED", " SKIPPED", " STARTED", " passed", " ignored", " SUCCESS"];
 
 struct Lexicon {
@@ -205,11 +205,13 @@ fn is_none(before: &str, after: &str) -> bool {
 
 /// What a line's beginning says, whatever its words.
 fn shape(text: &str) -> f32 {
-    const STARTS: [&str; 9] = ["diff --git ", "@@ -", "Diff in ", "E   ", "** (", "! ", "!! ", "[-] ", "^-- SC"];
+    const STARTS: [&str; 8] = ["diff --git ", "@@ -", "Diff in ", "E   ", "** (", "! ", "!! ", "^-- SC"];
     let unnumbered = text.trim_start_matches(|c: char| c.is_ascii_digit());
     // A runner may put its own tag first.
     let head = &text[..text.floor_char_boundary(24)];
-    if text.starts_with(['×', '●']) || !head.is_ascii() && head.contains(['✗', '✖', '✕', '✘', '❌', '⨯'])
+    if text.starts_with(['×', '●'])
+        || text.starts_with("[-] ")
+        || !head.is_ascii() && head.contains(['✗', '✖', '✕', '✘', '❌', '⨯'])
     {
         0.9
     } else if unnumbered.len() < text.len() && (unnumbered == ")" || unnumbered.starts_with(") ")) {
@@ -229,5 +231,13 @@ fn is_passing(text: &str) -> bool {
 
 fn is_frame(text: &str) -> bool {
     let text = text.split_once("]  ").map_or(text, |(_, rest)| rest.trim_start());
-    ["at ", "from /", "File \"", "# /", "# ./"].iter().any(|start| text.starts_with(start)) || text.contains(":in `")
+    ["at ", "from /", "File \"", "# /", "# ./"].iter().any(|start| text.starts_with(start))
+        || text.contains(":in `")
+        || is_native_frame(text)
+}
+
+/// `#12 0x4fb97b in free`
+fn is_native_frame(text: &str) -> bool {
+    let number = text.trim_start_matches(['=', '|', ' ']).strip_prefix('#');
+    number.is_some_and(|number| number.trim_start_matches(|c: char| c.is_ascii_digit() || c == ' ').starts_with('x'))
 }
