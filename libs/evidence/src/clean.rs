@@ -37,16 +37,16 @@ pub(crate) fn raw_lines(text: &str) -> impl Iterator<Item = &str> {
 
 pub(crate) fn clean(raw: &str) -> Cleaned {
     let mut cleaned = Cleaned { text: String::with_capacity(raw.len() + 1), sections: Vec::new() };
-    let mut label = "";
+    let mut label = None;
     let mut lines = raw_lines(raw).enumerate().peekable();
     while let Some((index, line)) = lines.next() {
-        if let Some((whole, job, step)) = gh_label(line).filter(|(whole, ..)| *whole != label) {
-            label = whole;
+        if let Some((whole, job, step)) = gh_label(line).filter(|(whole, ..)| Some(*whole) != label) {
+            label = Some(whole);
             if cleaned.sections.len() < MAX_SECTIONS {
                 cleaned.sections.push(Section { first_line: index, job: job.to_owned(), step: step.to_owned() });
             }
         }
-        let mut text = Cow::Borrowed(unstamped(line.strip_prefix(label).unwrap_or(line)));
+        let mut text = Cow::Borrowed(unstamped(label.and_then(|label| line.strip_prefix(label)).unwrap_or(line)));
         let mut ends = 1;
         // GitLab's continuations join the line that they continue, and leave their own lines empty.
         while let Some((_, more)) = lines.next_if(|(_, next)| is_continuation(next)) {

@@ -25,7 +25,7 @@ mod wrappers;
 
 use std::{ops::RangeInclusive, sync::LazyLock};
 
-use aho_corasick::{AhoCorasick, MatchKind};
+use aho_corasick::{AhoCorasick, AhoCorasickKind};
 use forgeyard_domain::recommendation::Cause;
 
 pub(crate) use self::{
@@ -131,10 +131,18 @@ impl Diagnosis {
     }
 }
 
+struct Triggers {
+    finder: AhoCorasick,
+    /// For each trigger, a bit for its place in `TOOLS`.
+    tools: Vec<u32>,
+}
+
 #[expect(clippy::expect_used, reason = "the triggers are literals that the tests run")]
-static TRIGGERS: LazyLock<AhoCorasick> = LazyLock::new(|| {
-    let triggers = TOOLS.iter().flat_map(|tool| tool.triggers);
-    AhoCorasick::builder().match_kind(MatchKind::LeftmostFirst).build(triggers).expect("the triggers are valid")
+static TRIGGERS: LazyLock<Triggers> = LazyLock::new(|| {
+    let all = TOOLS.iter().enumerate().flat_map(|(at, tool)| tool.triggers.iter().map(move |text| (1 << at, text)));
+    let (tools, texts): (Vec<u32>, Vec<&str>) = all.unzip();
+    let finder = AhoCorasick::builder().kind(Some(AhoCorasickKind::DFA)).prefilter(false).build(texts);
+    Triggers { finder: finder.expect("the triggers are valid"), tools }
 });
 
 /// Every report in a log, in order. Lines inside a report do not start another.
@@ -144,22 +152,18 @@ pub(crate) fn diagnose(log: &str) -> impl Iterator<Item = Diagnosis> {
 
 /// The reports that begin on some of the lines.
 pub(crate) fn diagnose_where(log: &str, is_wanted: impl Fn(usize) -> bool) -> impl Iterator<Item = Diagnosis> {
-    let (mut cursor, mut read_to) = (Line::first(log), None);
-    let mut from = 0;
-    std::iter::from_fn(move || {
-        loop {
-            let line = cursor?.forward_to(from + TRIGGERS.find(log.get(from..)?)?.start());
-            (cursor, from) = (Some(line), line.end());
-            if Some(line.index) <= read_to || !is_wanted(line.index) {
-                continue;
-            }
-            let text = line.text();
-            let mut readers = TOOLS.iter().filter(|tool| tool.triggers.iter().any(|trigger| text.contains(trigger)));
-            if let Some(diagnosis) = readers.find_map(|tool| (tool.read)(line)) {
-                read_to = Some(*diagnosis.lines.end());
-                return Some(diagnosis);
-            }
+    let mut read_to = None;
+    Line::all(log).filter_map(move |line| {
+        if Some(line.index) <= read_to || !is_wanted(line.index) {
+            return None;
         }
+        let Triggers { finder, tools } = &*TRIGGERS;
+        let triggered =
+            finder.find_overlapping_iter(line.text()).fold(0, |bits, found| bits | tools[found.pattern().as_usize()]);
+        let mut readers = TOOLS.iter().enumerate().filter(|(at, _)| triggered & (1 << at) != 0);
+        let diagnosis = (triggered != 0).then(|| readers.find_map(|(_, tool)| (tool.read)(line)))??;
+        read_to = Some(*diagnosis.lines.end());
+        Some(diagnosis)
     })
 }
 

@@ -10,6 +10,8 @@ use super::{
 use crate::line::Line;
 
 const MOST_ANCHORS: usize = 200;
+/// A line that has come this often tells nothing new.
+const MOST_REPEATS: u16 = 32;
 const BEFORE: usize = 30;
 const AFTER: usize = 150;
 const TAIL: usize = 400;
@@ -38,6 +40,9 @@ pub(super) fn rows<'a>(scene: &Scene<'a>) -> Vec<Row<'a>> {
         let repeats = all.add(template.whole);
         if line.index < first_failed {
             passing.add(template.whole);
+        }
+        if repeats > MOST_REPEATS {
+            continue;
         }
         let place = scene.weight(line.index);
         let is_new = !scene.baseline.is_empty() && !scene.baseline.has(template);

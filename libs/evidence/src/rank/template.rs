@@ -1,6 +1,6 @@
 //! Lines that differ only in their numbers and ids share a template. A common template is routine.
 
-use std::collections::HashSet;
+use std::{collections::HashSet, hint::select_unpredictable as select};
 
 use crate::line::Line;
 
@@ -14,26 +14,35 @@ pub(super) struct Template {
     pub(super) opening: u64,
 }
 
+const LETTER: u8 = 1;
+const DIGIT: u8 = 2;
+
+/// What each byte is in a word, or 0 if it parts words.
+const CLASSES: [u8; 256] = {
+    let (mut classes, mut byte) = ([LETTER; 256], 0u8);
+    while byte.is_ascii() {
+        classes[byte as usize] = byte.is_ascii_alphabetic() as u8 * LETTER + byte.is_ascii_digit() as u8 * DIGIT;
+        byte += 1;
+    }
+    classes
+};
+
 pub(super) fn template(text: &str) -> Template {
     let mix = |hash: u64, value: u64| (hash ^ value).wrapping_mul(0x9e37_79b9_7f4a_7c15).rotate_left(26);
     let bytes = text.as_bytes().trim_ascii_start();
-    let (mut whole, mut opening) = (1, None);
-    for word in bytes[..bytes.len().min(HASHED_BYTES)].split(|byte| !byte.is_ascii_alphanumeric() && byte.is_ascii()) {
-        let (letters, has_digit) = word.iter().fold((0u64, false), |(hash, digit), byte| {
-            (hash.rotate_left(7) ^ u64::from(*byte), digit | byte.is_ascii_digit())
-        });
-        match word {
-            [] => {}
-            // "Failures: 0" is not "Failures: 2".
-            [b'0'] => whole = mix(whole, 1),
-            _ if has_digit => whole = mix(whole, 2),
-            _ => {
-                whole = mix(whole, letters);
-                opening.get_or_insert(mix(3, letters));
-            }
-        }
+    let (mut whole, mut opening, mut word, mut classes) = (1u64, 0, 0u64, 0);
+    // Every line of a log comes through here. Words end too irregularly for a branch, so each step selects.
+    for byte in bytes[..bytes.len().min(HASHED_BYTES)].iter().chain(b" ") {
+        let class = CLASSES[usize::from(*byte)];
+        let ends = (class == 0) & (classes != 0);
+        // Numbers and ids are all alike, but "Failures: 0" is not "Failures: 2".
+        let value = select((classes == LETTER) | (word == u64::from(b'0')), word, 1);
+        whole = select(ends, whole.rotate_left(11).wrapping_add(value), whole);
+        opening = select(ends & (opening == 0) & (classes == LETTER), word, opening);
+        word = select(class == 0, 0, word.rotate_left(7) ^ u64::from(*byte));
+        classes = select(class == 0, 0, classes | class);
     }
-    Template { whole, opening: opening.unwrap_or(whole) }
+    Template { whole: mix(0, whole), opening: if opening == 0 { mix(0, whole) } else { mix(3, opening) } }
 }
 
 /// How often each hash was seen. Hashes may share a slot, which keeps the memory bounded.
