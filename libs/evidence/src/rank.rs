@@ -164,7 +164,9 @@ fn own_scores(rows: &[Row], scene: &Scene) -> Vec<f32> {
 /// What each row's place counts for, among the errors around it.
 fn weights(rows: &[Row], scene: &Scene) -> Vec<f32> {
     let mut weights: Vec<_> = rows.iter().map(|row| scene.weight(row.line.index)).collect();
-    let is_error = |row: &Row| row.cue.kind == Kind::Plain && row.cue.strength >= STRONG && !row.in_baseline;
+    let is_error = |row: &Row| {
+        row.cue.kind == Kind::Plain && row.cue.strength >= STRONG && !row.in_baseline && row.alike <= rows::MOST_REPEATS
+    };
     for (position, step) in scene.steps.iter().enumerate() {
         let errors = (0..rows.len()).filter(|at| is_error(&rows[*at]) && step.output.contains(&rows[*at].line.index));
         let errors: Vec<_> = errors.collect();

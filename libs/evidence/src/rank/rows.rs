@@ -11,7 +11,7 @@ use crate::line::Line;
 
 const MOST_ANCHORS: usize = 200;
 /// A line that has come this often tells nothing new.
-const MOST_REPEATS: u16 = 32;
+pub(super) const MOST_REPEATS: u16 = 32;
 const BEFORE: usize = 30;
 const AFTER: usize = 150;
 const TAIL: usize = 400;

@@ -79,17 +79,3 @@ fn a_text_with_nothing_to_mask_is_not_copied() {
 fn a_hidden_character_does_not_hide_a_secret() {
     assert_eq!(&*Redacted::new(&github_token().replace('_', "_\u{200b}")), "[REDACTED:github-token]");
 }
-
-#[test]
-#[ignore = "measures speed on the logs that $LOGS lists, a path to a line"]
-fn speed() {
-    let read = |path| crate::clean::clean(&String::from_utf8_lossy(&std::fs::read(path).unwrap())).text;
-    let logs: Vec<_> = std::env::var("LOGS").unwrap().lines().map(read).collect();
-    let megabytes = logs.iter().map(String::len).sum::<usize>() as f64 / 1e6;
-    let start = std::time::Instant::now();
-    Redacted::new("");
-    let start_up = start.elapsed();
-    let markers: usize = logs.into_iter().map(|log| Redactor::default().redact(log).1).sum();
-    let speed = megabytes / start.elapsed().as_secs_f64();
-    println!("{megabytes:.0} MB, {markers} markers, {speed:.0} MB/s, start-up {start_up:?}");
-}
