@@ -159,6 +159,8 @@ pub(crate) fn write_whole(path: &Path, bytes: &[u8]) -> io::Result<()> {
 
 #[cfg(test)]
 mod tests {
+    use forgeyard_evidence::Bundle;
+    use serde_json::{Value, json};
     use tempfile::TempDir;
 
     use super::*;
@@ -186,6 +188,22 @@ mod tests {
             .await
             .unwrap();
         assert_eq!(run.spent_before(3).await.unwrap(), tokens(1007));
+    }
+
+    /// A broker wrote that folder. It is never made again: users' stores are as it is.
+    #[tokio::test]
+    async fn a_store_of_format_1_opens_whole() {
+        let root = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/store-1");
+        let run = Store::open(&root).unwrap().run("tenant", "task");
+        for step in [0, 1] {
+            let stored: Value = serde_json::from_slice(&fs::read(run.path(step)).unwrap()).unwrap();
+            let record = run.record(step).await.unwrap().unwrap();
+            assert_eq!(json!(record), stored);
+            if let Some(StepResult::Gathered(context)) = record.result {
+                let bundle: Bundle = run.get(context.bundle).await.unwrap();
+                assert_eq!(json!(bundle), run.get::<Value>(context.bundle).await.unwrap());
+            }
+        }
     }
 
     #[test]

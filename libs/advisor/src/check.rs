@@ -59,7 +59,7 @@ pub(crate) fn check(
     if advice.summary.is_empty() {
         return Err(invalid("has no summary"));
     }
-    let mut said = vec![advice.summary.clone()];
+    let (mut said, mut is_coherent) = (vec![advice.summary.clone()], true);
     let shown = advice.failures.iter_mut().zip(&bundle.findings).take(fitted.findings);
     for (position, (failure, finding)) in shown.enumerate() {
         let Some(explained) = answer.failures.remove(&failure_id(position)) else { continue };
@@ -67,9 +67,12 @@ pub(crate) fn check(
         let next_step = finding.fix.is_none().then_some((&mut failure.next_step, explained.next_step));
         for (field, words) in [(&mut failure.explanation, explained.explanation)].into_iter().chain(next_step) {
             let words = prose(&words, MAX_PROSE_BYTES);
-            if !words.is_empty() {
+            if words.split(' ').filter(|word| word.contains(char::is_alphabetic)).count() > 1 || !words.is_ascii() {
                 field.clone_from(&words);
                 said.push(words);
+            } else {
+                // It is no sentence, so the rules' words stay.
+                is_coherent = false;
             }
         }
     }
@@ -90,7 +93,7 @@ pub(crate) fn check(
 
     let agrees_with_code =
         bundle.findings.iter().any(|finding| finding.chunks.iter().any(|chunk| cited.contains(chunk)));
-    let ceiling = match (advice.unsupported.is_empty() && agrees_with_code, advice.confidence) {
+    let ceiling = match (advice.unsupported.is_empty() && agrees_with_code && is_coherent, advice.confidence) {
         (false, _) => Confidence::Low,
         (true, Confidence::Unknown | Confidence::Low) => Confidence::Medium,
         (true, _) if !bundle.missing.is_empty() => Confidence::Medium,

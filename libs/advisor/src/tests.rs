@@ -51,7 +51,8 @@ fn bundle(log: &str) -> Bundle {
 }
 
 fn failing() -> Bundle {
-    let noise: String = (0..900).map(|n| format!("step {n} of the build used {} files\n", n * 7)).collect();
+    let name = |n: u32| [n % 26, n / 26 % 26].map(|letter| char::from(b'a' + letter as u8));
+    let noise: String = (0..900).map(|n| format!("the build used the files of {:?}\n", name(n))).collect();
     bundle(&format!("--- FAIL: TestTotal (0.00s)\n    cart_test.go:12: got 9, want 10\n{noise}"))
 }
 
@@ -127,6 +128,14 @@ fn the_model_and_the_reader_are_told_what_is_hidden() {
 
     let cut_off = by_rules(&bundle("Running with gitlab-runner 18\n$ make\ncc a.c"));
     assert!(cut_off.summary.contains("missing") && cut_off.confidence == Confidence::Unknown, "{cut_off:?}");
+}
+
+#[test]
+fn a_next_step_that_is_no_sentence_gives_way_to_the_rules_and_lowers_confidence() {
+    let mut answer = answer(&["E1"]);
+    answer["failures"]["F1"]["nextStep"] = json!(");},");
+    let advice = advice(answer).unwrap();
+    assert!(advice.confidence == Confidence::Low && advice.failures[0].next_step.starts_with("Run TestTotal"));
 }
 
 #[test]

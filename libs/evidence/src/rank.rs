@@ -270,7 +270,7 @@ fn spread(rows: &[Row], own: &[f32], scene: &Scene) -> Vec<f32> {
     scores
 }
 
-/// Each repeat of a line is worth less than the one before.
+/// Each repeat of a line is worth less than the one before, and routine ones are soon worth nothing.
 fn fold_repeats(rows: &[Row], mut scores: Vec<f32>) -> Vec<f32> {
     let mut best_first: Vec<_> = (0..rows.len()).filter(|at| rows[*at].cue.kind != Kind::Blank).collect();
     best_first.sort_by(|a, b| scores[*b].total_cmp(&scores[*a]));
@@ -278,7 +278,8 @@ fn fold_repeats(rows: &[Row], mut scores: Vec<f32>) -> Vec<f32> {
     for at in best_first {
         let row = &rows[at];
         let earlier: &mut f32 = seen.entry(row.template.whole).or_default();
-        scores[at] /= 1.0 + 0.05 * *earlier;
+        let is_filler = *earlier >= 16.0 && is_routine(row) && !is_indented(row.line.text());
+        scores[at] = if is_filler { 0.0 } else { scores[at] / (1.0 + 0.05 * *earlier) };
         *earlier += 1.0;
         scores[at] /= 1.0 + 0.1 * row.line.whole().len().min(400) as f32 / 100.0;
         if row.in_baseline {

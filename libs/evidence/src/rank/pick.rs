@@ -50,7 +50,7 @@ impl<'a> Picker<'a> {
     /// The best of the rest, as far as the budget goes.
     pub(crate) fn fill(mut self) -> Vec<Excerpt> {
         let Ranking { rows, scores, .. } = self.ranking;
-        let mut best_first: Vec<_> = (0..rows.len()).filter(|at| !self.taken[*at]).collect();
+        let mut best_first: Vec<_> = (0..rows.len()).filter(|at| !self.taken[*at] && scores[*at] > 0.0).collect();
         best_first.sort_by(|a, b| scores[*b].total_cmp(&scores[*a]));
         let (mut chosen, mut room) = (vec![false; rows.len()], self.room);
         for &at in &best_first {

@@ -43,6 +43,7 @@ fn what_a_passing_run_printed_too_counts_for_less() {
 fn the_failing_command_and_the_tail_are_shown() {
     let text = shown(&bundle(job(&format!("error: a\n{}the end", routine(2000)), 2)));
     assert!(["Run make", "the end", "exit code 2"].iter().all(|line| text.contains(line)), "{text}");
+    assert!(text.lines().count() < 60, "spare room is not filled with repeats: {text}");
 }
 
 #[test]
