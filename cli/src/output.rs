@@ -149,9 +149,11 @@ impl Answer {
         (0..).zip(evidence).filter(|(position, _)| !is_shown(position)).map(|(_, citation)| citation).collect()
     }
 
-    /// `None` if it would only repeat the summary.
+    /// Without what would only repeat the summary or the heading.
     fn explanation<'a>(&self, failure: &'a Failure) -> Option<&'a str> {
-        (failure.explanation != self.recommendation.summary).then_some(&failure.explanation)
+        let named =
+            failure.test.as_ref().and_then(|test| failure.explanation.strip_prefix(&format!("Test {test} failed: ")));
+        (failure.explanation != self.recommendation.summary).then(|| named.unwrap_or(&failure.explanation))
     }
 
     fn caveats(&self) -> Vec<String> {
