@@ -8,7 +8,10 @@ use crate::prompt::{Fitted, excerpt_id, failure_id};
 
 /// Words of ordinary prose that are shaped like a name from a program.
 const PROSE: &str = "e.g i.e github gitlab javascript typescript node.js postgresql mysql macos ios buildkit junit \
-                     eslint rspec pypi nuget cmake oomkilled k8s utf8 ipv4 ipv6 redacted";
+                     eslint rspec pypi nuget cmake oomkilled k8s utf8 ipv4 ipv6 redacted i python java rust go ruby node docker kubernetes \
+                     linux windows git maven gradle cargo jest jenkins travis actions job pod";
+/// A word with one slash is a path if it begins with one of these.
+const FOLDERS: [&str; 8] = ["src/", "lib/", "app/", "test/", "tests/", "pkg/", "cmd/", "docs/"];
 
 /// All that the model was shown.
 pub(crate) struct Ground {
@@ -36,13 +39,21 @@ impl Ground {
     /// The terms of `said` that the evidence lacks, in order.
     pub(crate) fn lacks<'a>(&self, said: &'a str) -> Vec<&'a str> {
         let is_inner = |c: char| c.is_ascii_alphanumeric() || "_./\\:-`'\"".contains(c);
-        let (mut lacking, mut of_lines) = (Vec::new(), false);
+        let (mut lacking, mut of_lines, mut in_sentence) = (Vec::new(), false, false);
         for written in said.split(|c| !is_inner(c)).filter(|word| !word.is_empty()) {
+            let is_proper =
+                in_sentence && written.starts_with(char::is_uppercase) && written.contains(char::is_lowercase);
+            let is_called = said.contains(&format!("{written}()"));
+            in_sentence = !written.ends_with(['.', ':', '-'])
+                && ![')', '!', '?', ';'].iter().any(|end| said.contains(&format!("{written}{end} ")));
             let written = written.trim_end_matches(['.', ':']).trim_end_matches("'s");
             let term = written.trim_matches(|c: char| !c.is_ascii_alphanumeric() && c != '_');
             let is_quoted = ['`', '\'', '"'].iter().any(|mark| written.starts_with(*mark) && written.ends_with(*mark));
             let is_line = of_lines && term.split('-').all(|number| self.has_line(number));
-            if !is_line && (is_quoted || is_specific(term)) && !self.has(&term.to_lowercase().replace('\\', "/")) {
+            if !is_line
+                && (is_quoted || is_proper || is_called || is_specific(term))
+                && !self.has(&term.to_lowercase().replace('\\', "/"))
+            {
                 lacking.push(term);
             }
             of_lines = term.eq_ignore_ascii_case("line")
@@ -57,7 +68,7 @@ impl Ground {
         number.parse().is_ok_and(|number| self.lines.iter().any(|lines| lines.contains(&number)))
     }
 
-    /// A file or a version must be there whole. `Suite.test`, `file:12` and `30-second` may be there in parts.
+    /// A file, its line or a version must be there whole. `Suite.test` and `30-second` may be there in parts.
     fn has(&self, term: &str) -> bool {
         let has_part = |part: &str| {
             self.has_word(part)
@@ -67,7 +78,14 @@ impl Ground {
                         self.has_word(word) || self.has_amount(word) || !is_specific(word) && part.contains('-')
                     })
         };
-        PROSE.split(' ').any(|word| word == term) || term.split(':').all(has_part)
+        let has_place = match term.split(':').collect::<Vec<_>>()[..] {
+            [file, line, ..] if is_file(file) && is_number(line) => {
+                let name = file.rsplit('/').next().unwrap_or(file);
+                [":", "(", "\", line "].iter().any(|mark| self.has_word(&format!("{name}{mark}{line}")))
+            }
+            _ => true,
+        };
+        PROSE.split(' ').any(|word| word == term) || has_place && term.split(':').all(has_part)
     }
 
     /// `30s`, where the evidence says "30 seconds", or `1st`.
@@ -90,6 +108,7 @@ fn is_specific(word: &str) -> bool {
     let pairs = || word.as_bytes().windows(2);
     word.contains(|c: char| c.is_ascii_digit() || matches!(c, '_' | '.' | ':'))
         || word.matches(['/', '\\']).count() > 1
+        || FOLDERS.iter().any(|folder| word.starts_with(folder))
         || pairs().any(|pair| pair[0].is_ascii_lowercase() && pair[1].is_ascii_uppercase())
 }
 
@@ -133,5 +152,9 @@ mod tests {
             ["200", "7", "41", "1.3.1", "2Gi"]
         );
         assert_eq!(lacks("`lodash` lacks apply_tax, in /etc/shop/rates."), ["lodash", "apply_tax", "etc/shop/rates"]);
+        assert_eq!(
+            lacks("Then Redis broke round() in src/tax, at Cart.java:30."),
+            ["Redis", "round", "src/tax", "Cart.java:30"]
+        );
     }
 }

@@ -106,7 +106,7 @@ fn explanation(finding: &Finding) -> String {
         Some(test) if message.is_empty() => format!("Test {test} failed."),
         Some(test) => format!("Test {test} failed: {message}"),
         None if finding.basis == Basis::LastWords => {
-            format!("The step failed, but nothing in its output reads like an error. It ends with: {message}")
+            format!("The step failed, and marked no line as an error. It ends with: {message}")
         }
         None => message.to_string(),
     }
@@ -127,7 +127,7 @@ fn next_step(finding: &Finding) -> String {
         (Cause::Code, ..) => "Run the same command locally, and fix the first error that it prints.",
         (Cause::Lint, ..) => "Run the same check locally, and fix what it reports.",
         (Cause::Dependency, ..) => {
-            "Check that the package or image exists in that version, and that the build may fetch it."
+            "Check that the package or image exists in that version, and that any lock file is up to date."
         }
         (Cause::Network, ..) => {
             "Check that the service is up and reachable from CI, then run again. The code is probably not at fault."

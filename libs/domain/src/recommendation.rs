@@ -100,7 +100,7 @@ pub struct TestCounts {
     pub errors: i64,
     /// Cases that were skipped or are disabled.
     pub skipped: i64,
-    /// Cases that failed in one run and passed in another.
+    /// Cases that failed, and then passed when run again.
     pub flaky: i64,
 }
 

@@ -122,6 +122,12 @@ impl Chunk {
 }
 
 impl Finding {
+    /// What two findings share if they are one failure. Runners differ in all but the end of a file's path.
+    pub(crate) fn identity(&self) -> (Digest, Option<&str>, Option<i64>) {
+        let folder = self.file.as_ref().and_then(|file| file.rsplit(['/', '\\']).nth(1));
+        (self.signature, folder, self.line)
+    }
+
     /// `found` was read from redacted text.
     pub(crate) fn new(found: &Diagnosis, basis: Basis) -> Self {
         let message = fact(&found.message);

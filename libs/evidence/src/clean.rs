@@ -101,7 +101,14 @@ pub(crate) fn is_continuation(line: &str) -> bool {
 fn unstamped(line: &str) -> &str {
     let text = after_stamp(line).map_or(line, |text| after_stream(text).map_or(text, |(text, _)| text));
     // Jenkins keeps the runner's own stamp when it relays a log.
-    after_stamp(text).unwrap_or(text).trim_end_matches(['\n', '\r'])
+    after_stamp(text).or_else(|| after_clock(text)).unwrap_or(text).trim_end_matches(['\n', '\r'])
+}
+
+/// What follows the time of day that Jenkins shows before each line of a pipeline.
+fn after_clock(line: &str) -> Option<&str> {
+    let (clock, rest) = line.split_at_checked(8)?;
+    let [b'0'..=b'2', _, b':', _, _, b':', _, b'0'..=b'9'] = clock.as_bytes() else { return None };
+    rest.strip_prefix("  ")
 }
 
 /// Adds the last thing that was drawn on a line, as a progress bar leaves it.
@@ -186,6 +193,7 @@ mod tests {
             "err\u{200b}or: \x1b]8;;https://a.example\x1b\\x\x1b]8;;\x07\0",
             "\u{feff}2026-04-23T09:06:21.7015596Z error: x",
             "[2026-04-23T09:06:21.701Z] error: x",
+            "09:06:21  error: x",
             "2026-04-23T09:06:21+01:00 error: x",
             "test (3.12)\tRun tests\t\u{feff}2026-04-23T09:06:21.7015596Z error: x",
             "2026-04-23T09:06:21.701559Z 01E error: x",

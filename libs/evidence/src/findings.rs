@@ -2,7 +2,10 @@
 
 mod wording;
 
-use std::collections::{HashSet, VecDeque};
+use std::{
+    collections::{HashSet, VecDeque},
+    ops::RangeInclusive,
+};
 
 use forgeyard_domain::recommendation::Cause;
 
@@ -36,7 +39,9 @@ pub(crate) fn reports(log: &str, steps: &[FailedStep]) -> Vec<Diagnosis> {
             }
         };
         let signature = || signature(report.cause, report.test.as_deref(), report.file.as_deref(), &report.message);
-        if kept.len() < MOST_REPORTS && seen.insert((report.role == Role::Account, report.line, signature())) {
+        if kept.len() < MOST_REPORTS
+            && seen.insert((report.role == Role::Account, report.file.clone(), report.line, signature()))
+        {
             kept.push(report);
         }
         if named.len() == MOST_REPORTS {
@@ -62,7 +67,29 @@ impl Step<'_> {
     pub(crate) fn failures(&self) -> Vec<(Diagnosis, Basis)> {
         let named = self.named();
         let found = if named.is_empty() { self.unnamed().into_iter().collect() } else { named };
-        found.into_iter().map(|(found, basis)| (self.complete(found, basis), basis)).collect()
+        let mut found: Vec<_> = found.into_iter().map(|(found, basis)| (self.complete(found, basis), basis)).collect();
+        if let Some(last) = self.last_straw(&found) {
+            // A step goes on past a linter that it ignores, or a test that it runs again.
+            let went_on = |(known, _): &(Diagnosis, Basis)| {
+                known.cause == Cause::Lint || self.is_well(known.key + 1..=last.key - 1)
+            };
+            let position = if found.iter().all(went_on) { 0 } else { found.len() };
+            found.insert(position, (self.complete(last, Basis::Wording), Basis::Wording));
+        }
+        found
+    }
+
+    /// Trouble outside the code with which the step ends, after all that tools reported.
+    fn last_straw(&self, found: &[(Diagnosis, Basis)]) -> Option<Diagnosis> {
+        let reports = self.reported(Role::Account).chain(self.reported(Role::Mention));
+        let told_to = reports.map(|report| *report.lines.end()).max().filter(|_| self.is_known_to_fail)?;
+        let end = self.step.output.end.checked_sub(1)?;
+        let (line, cause) = self
+            .ranking
+            .lines(end.saturating_sub(3).max(told_to + 1)..=end)
+            .find_map(|line| Some((line, blame(line.text())?)))?;
+        let is_news = found.iter().all(|(known, _)| known.cause != cause && known.key < line.index);
+        is_news.then(|| Diagnosis::new(line, cause, &wording::message(line)))
     }
 
     fn reported(&self, role: Role) -> impl DoubleEndedIterator<Item = &Diagnosis> + Clone {
@@ -119,12 +146,21 @@ impl Step<'_> {
 
     /// Whether the output goes on to say that all was well.
     fn recovers_after(&self, error: Line) -> bool {
-        let success = crate::pattern!(
-            r"(?i-u)^[ [:punct:]]*(?:ok|pass|done)\b|\b(?:success|successful|successfully|succeeded|passed|passing)\b|\b0 fail|: ok\b"
-        );
         let end = self.step.output.end;
-        let tail = self.ranking.lines(end.saturating_sub(12).max(error.index + 1)..=end);
-        tail.fold(false, |is_well, line| !self.ranking.is_alarming(line) && (is_well || success.is_match(line.text())))
+        self.is_well(end.saturating_sub(12).max(error.index + 1)..=end)
+    }
+
+    /// Whether some lines tell of a success, and of no error after it.
+    fn is_well(&self, lines: RangeInclusive<usize>) -> bool {
+        let success = crate::pattern!(
+            r"(?i-u)^[ [:punct:]]*(?:ok|pass|[0-9]+ done)\b|\b(?:success|successful|successfully|succeeded|passed|passing|connected|is up|is ready)\b|\b0 fail|: ok\b"
+        );
+        // A job that failed also tidies up successfully.
+        let tidying = crate::pattern!(r"(?i-u)roll(?:ed )?back|clean|upload|tear ?down|remov|delet|stop");
+        let is_success = |text: &str| success.is_match(text) && !tidying.is_match(text);
+        self.ranking
+            .lines(lines)
+            .fold(false, |is_well, line| !self.ranking.is_alarming(line) && (is_well || is_success(line.text())))
     }
 
     /// Adds what lies outside the code, and any remedy that is printed nearby.
@@ -140,8 +176,10 @@ impl Step<'_> {
             (_, Basis::Report) => Some(within(first, last)),
             _ => Some(within(first.saturating_sub(2), last + 4)),
         };
+        let is_warning = |text: &str| crate::pattern!(r"(?i-u)warn|retrying").is_match(text);
         if found.cause != Cause::Lint {
-            let blamed = blame(&found.message).or_else(|| around?.map(Line::text).find_map(blame));
+            let blamed = blame(&found.message)
+                .or_else(|| around?.map(Line::text).filter(|text| !is_warning(text)).find_map(blame));
             found.cause = blamed.unwrap_or(found.cause);
         }
         if found.cause == Cause::Unknown {

@@ -35,7 +35,10 @@ pub(crate) enum Markup {
 pub(crate) fn sniff(text: &str) -> Option<Markup> {
     match parse::root(text).as_deref() {
         Some("testsuites" | "testsuite") => Some(Markup::JUnit),
-        Some("html") => Some(Markup::WebPage),
+        // A log may begin with an error page that a command printed.
+        Some("html") => {
+            text.rsplit_once("</html>").is_none_or(|(_, after)| after.trim().is_empty()).then_some(Markup::WebPage)
+        }
         _ => text.trim_start().starts_with("<?xml").then_some(Markup::OtherXml),
     }
 }
@@ -56,6 +59,8 @@ pub(crate) struct Report {
 struct Runs {
     passed: u32,
     skipped: u32,
+    /// It passed after it had failed. A failure after a pass is another test of the same name, or a real one.
+    recovered: bool,
     retried: bool,
     failed: Option<Ending>,
 }
@@ -72,9 +77,9 @@ pub(crate) fn read(text: &str, source: &Redacted, redactor: &Redactor, max_bytes
             let is_news = runs.failed.is_none() && (case.fault.is_some() || case.was_retried);
             runs.retried |= case.was_retried;
             match case.ending {
-                Ending::Passed => runs.passed += 1,
+                Ending::Passed => (runs.passed, runs.recovered) = (runs.passed + 1, runs.failed.is_some()),
                 Ending::Skipped => runs.skipped += 1,
-                failed => runs.failed = runs.failed.or(Some(failed)),
+                failed => (runs.failed, runs.recovered) = (runs.failed.or(Some(failed)), false),
             }
             if is_news && notable.len() < 50 * MOST_REPORTS {
                 notable.push(*case);
@@ -92,7 +97,7 @@ pub(crate) fn read(text: &str, source: &Redacted, redactor: &Redactor, max_bytes
     let counts = count(tests.values());
     let mut reading = Reading { text, source, redactor, report: Report::default() };
     for case in &notable {
-        let has_passed = tests.get(&key(case)).is_some_and(|runs| runs.passed > 0);
+        let has_passed = tests.get(&key(case)).is_some_and(|runs| runs.recovered || runs.failed.is_none());
         if has_passed && reading.report.flaky.len() < MAX_LISTED {
             let name = fact(&reading.redact(&full_name(case)));
             reading.report.flaky.push(name);
@@ -123,17 +128,15 @@ pub(crate) fn read(text: &str, source: &Redacted, redactor: &Redactor, max_bytes
 fn count<'a>(tests: impl Iterator<Item = &'a Runs>) -> TestCounts {
     let mut counts = TestCounts::default();
     for runs in tests {
-        match (runs.failed, runs.passed) {
-            // With no failure among them, cases of one name are different tests.
-            (None, passed) => {
-                (counts.passed, counts.skipped) =
-                    (counts.passed + i64::from(passed), counts.skipped + i64::from(runs.skipped))
-            }
-            (Some(Ending::Errored), 0) => counts.errors += 1,
-            (Some(_), 0) => counts.failed += 1,
-            (Some(_), _) => counts.passed += 1,
+        match runs.failed {
+            Some(_) if runs.recovered => counts.passed += 1,
+            Some(Ending::Errored) => counts.errors += 1,
+            Some(_) => counts.failed += 1,
+            None => counts.skipped += i64::from(runs.skipped),
         }
-        counts.flaky += i64::from(runs.passed > 0 && (runs.retried || runs.failed.is_some()));
+        // Unless they are retries, cases of one name are different tests.
+        counts.passed += if runs.recovered { 0 } else { i64::from(runs.passed) };
+        counts.flaky += i64::from(runs.recovered || runs.failed.is_none() && runs.passed > 0 && runs.retried);
     }
     TestCounts { cases: counts.passed + counts.failed + counts.errors + counts.skipped, ..counts }
 }

@@ -69,7 +69,7 @@ fn distinct(parts: &[Part]) -> (Vec<Distinct>, i64) {
         let is_same = |known: &&mut Distinct| match (&known.finding.test, &finding.test) {
             // A log and a report word one failure differently.
             (Some(one), Some(other)) if is_report(known.part) != is_report(part) => is_same_test(one, other),
-            _ => (known.finding.signature, known.finding.line) == (finding.signature, finding.line),
+            _ => known.finding.identity() == finding.identity(),
         };
         if let Some(known) = listed.iter_mut().find(is_same) {
             let source = finding.chunks.first().map(|chunk| &parts[part].chunks[*chunk].source);
@@ -87,7 +87,7 @@ fn distinct(parts: &[Part]) -> (Vec<Distinct>, i64) {
         } else if listed.len() < MAX_FAILURES {
             listed.push(Distinct { finding: finding.clone(), part, cited });
         } else {
-            unlisted[usize::from(is_report(part))].insert((finding.signature, finding.line));
+            unlisted[usize::from(is_report(part))].insert(finding.identity());
         }
     }
     // Logs and reports mostly tell of the same tests, so their counts are not added.

@@ -89,8 +89,7 @@ impl JobLog<'_> {
                 let mut finding = Finding::new(&found, basis);
                 (finding.job, finding.step, finding.exit_code) =
                     (self.job.cloned(), self.step_name(step, found.key), exit_code);
-                if part.findings.iter().any(|known| (known.signature, known.line) == (finding.signature, finding.line))
-                {
+                if part.findings.iter().any(|known| known.identity() == finding.identity()) {
                     continue;
                 }
                 if part.findings.len() < MAX_FAILURES {

@@ -122,10 +122,10 @@ pub(crate) fn numbered(file: &str) -> Option<(i32, &str)> {
 /// UTF-8, or what a byte order mark says. Invalid bytes become U+FFFD.
 fn decode(bytes: Vec<u8>) -> Result<String, Unreadable> {
     let head = encoding_rs::UTF_8.decode(&bytes[..bytes.len().min(SNIFFED_BYTES)]).0;
-    // Logs hold the odd NUL or bad byte. Binaries hold little else.
+    // Logs hold the odd bad byte or run of NULs. In a binary they keep coming.
     let is_odd = |c: &char| matches!(c, '\0'..='\x06' | '\x0e'..='\x1a' | '\x1c'..='\x1f');
-    let odd = head.chars().filter(is_odd).count();
-    if odd > 8 && odd * 20 > head.len() / 2 || (odd > 0 && odd == head.len()) {
+    let stretches = head.split(|c| is_odd(&c)).filter(|stretch| !stretch.is_empty()).count();
+    if stretches > 8 && stretches * 100 > head.len() || !head.is_empty() && stretches == 0 {
         return Err(Unreadable::Binary);
     }
     let text = match encoding_rs::UTF_8.decode(&bytes).0 {

@@ -172,6 +172,9 @@ pub(crate) fn read(log: &str) -> Verdict<'_> {
         if let Some(mark) = mark(line.whole()) {
             is_github |= line.whole() == "Cleaning up orphan processes";
             reader.take(mark, line.index);
+        } else if !reader.began && !line.whole().is_empty() {
+            // With no runner's banner, the word of success was only something that the job printed.
+            reader.verdict.passed = false;
         }
     }
     reader.close(reader.verdict.lines);
@@ -309,6 +312,7 @@ mod tests {
     fn jenkins() {
         assert_eq!(told("boom|Build step 'Execute shell' marked build as failure|mail|Finished: FAILURE"), "? 0..2 -1");
         assert_eq!(told("boom|ERROR: script returned exit code 3|Finished: FAILURE"), "? 0..2 3");
+        assert_eq!(told("Finished: SUCCESS|the job goes on"), "");
         assert_eq!(told("ERROR: script returned exit code 3|Finished: SUCCESS"), "passed");
     }
 }

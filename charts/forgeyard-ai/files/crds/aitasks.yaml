@@ -723,7 +723,7 @@ spec:
                         format: int64
                         type: integer
                       flaky:
-                        description: Cases that failed in one run and passed in another.
+                        description: Cases that failed, and then passed when run again.
                         format: int64
                         type: integer
                       passed:

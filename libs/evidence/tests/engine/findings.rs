@@ -90,3 +90,38 @@ fn the_systems_own_account_outranks_the_logs() {
     let bundle = within(8000, [Input { outcome: Some(outcome), ..input("error: retrying\n") }]).unwrap();
     assert_eq!(told(&bundle), ["Resources | OOMKilled"]);
 }
+
+#[test]
+fn an_ignored_report_does_not_hide_the_error_that_ended_the_step() {
+    let causes = |before: &str| -> Vec<_> {
+        let bundle = bundle(job(&format!("{before}\n+ tar czf a.tgz a\ngzip: stdout: No space left on device"), 2));
+        bundle.findings.iter().map(|finding| finding.cause).collect()
+    };
+    let failed = "--- FAIL: TestA (0.00s)\n    a_test.go:3: bad\nFAIL";
+    assert_eq!(causes("./a.py:3:1: F401 'os' imported but unused"), [Cause::Resources, Cause::Lint]);
+    assert_eq!(causes(&format!("{failed}\nok  \tshop\t0.01s")), [Cause::Resources, Cause::Test]);
+    assert_eq!(causes(failed), [Cause::Test, Cause::Resources]);
+}
+
+#[test]
+fn one_error_in_two_files_of_one_name_is_two_failures() {
+    let error = |folder| format!("src/{folder}/index.ts(3,1): error TS2304: Cannot find name 'x'.\n");
+    assert_eq!(bundle(error("cart") + &error("user")).findings.len(), 2);
+}
+
+#[test]
+fn tidying_up_is_no_recovery_and_a_retry_that_worked_is() {
+    for (log, failures) in [
+        ("Error: deploy failed\nRollback successful\nDone.", 1),
+        ("curl: (7) Failed to connect to db port 80\nserver is up", 0),
+        ("#4 ERROR: no cache to import\n#7 DONE 0.1s", 0),
+    ] {
+        assert_eq!(bundle(log).findings.len(), failures, "{log}");
+    }
+}
+
+#[test]
+fn a_warning_nearby_does_not_set_the_cause() {
+    let log = "WARNING: Retrying after Connection reset by peer\nError: 2 migrations are not applied";
+    assert_eq!(bundle(job(log, 1)).findings[0].cause, Cause::Unknown);
+}

@@ -45,7 +45,7 @@ fn every_form_of_a_log_gives_the_same_findings_at_the_same_lines() {
 
 #[test]
 fn invalid_bytes_spoil_only_themselves() {
-    let bundle = bundle([b"caf\xe9 \0\n", failing().as_bytes()].concat());
+    let bundle = bundle([&b"<html>502</html> caf\xe9"[..], &[0; 3000], b"\n", failing().as_bytes()].concat());
     assert_eq!((bundle.findings.len(), bundle.chunks[0].first_line), (1, 42));
 }
 

@@ -46,6 +46,12 @@ fn a_test_that_passed_on_another_run_is_flaky_and_no_failure() {
 }
 
 #[test]
+fn a_failure_after_a_pass_is_a_failure() {
+    let bundle = bundle(r#"<testsuite><testcase name="a"/><testcase name="a"><failure/></testcase></testsuite>"#);
+    assert_eq!((counts(&bundle), bundle.findings.len()), ("2 tests: 1 failed, 1 passed".into(), 1));
+}
+
+#[test]
 fn raw_control_characters_and_stray_ampersands_are_read() {
     let bundle = bundle(REPORT.replace("no such row", "\x1b[31mno\x1b[0m such & row\0"));
     assert_eq!((bundle.findings.len(), &*bundle.findings[1].message), (2, "no such & row"));
