@@ -8,5 +8,5 @@ spec:
   subject:
     object: {kind: Job, name: nightly}
   budget:
-    maxDuration: 10m
+    maxDuration: 20m
     maxTotalTokens: 20000

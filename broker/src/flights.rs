@@ -1,6 +1,6 @@
 //! Steps under way. A step outlives the request that started it, and a repeated request joins it.
 
-use std::{collections::HashMap, sync::Arc, time::Duration};
+use std::{collections::HashMap, sync::Arc};
 
 use forgeyard_domain::step::StepResult;
 use futures::{
@@ -11,9 +11,6 @@ use parking_lot::Mutex;
 use tokio_util::sync::CancellationToken;
 
 use crate::step::StepError;
-
-/// Inside the 30 s that Kubernetes gives a pod to stop.
-const DRAIN_FOR: Duration = Duration::from_secs(20);
 
 type Outcome = Result<StepResult, Arc<StepError>>;
 /// A task's uid and a step's number.
@@ -55,9 +52,9 @@ impl Flights {
         }
     }
 
-    /// Lets calls that have been paid for reach the store before the broker stops.
+    /// Waits for the steps that are under way.
     pub(crate) async fn drain(&self) {
         let outcomes: Vec<_> = self.0.lock().values().map(|flight| flight.outcome.clone()).collect();
-        let _ = tokio::time::timeout(DRAIN_FOR, futures::future::join_all(outcomes)).await;
+        futures::future::join_all(outcomes).await;
     }
 }

@@ -1,6 +1,9 @@
 //! Step 0: read the evidence as the tenant, redact and rank it, and store the bundle.
 
-use std::time::Duration;
+use std::{
+    hash::{BuildHasher, RandomState},
+    time::Duration,
+};
 
 use forgeyard_crds::{AiTaskSpec, EvidenceFormat, ObjectKind};
 use forgeyard_domain::{
@@ -12,6 +15,7 @@ use forgeyard_evidence::{Bundle, DEFAULT_MAX_BYTES, Engine, Format, Input, Log, 
 use forgeyard_sources::{Cluster, Gathered, SourceError};
 use jiff::Timestamp;
 use kube::ResourceExt;
+use tokio::sync::Semaphore;
 
 use crate::{
     Broker,
@@ -20,11 +24,37 @@ use crate::{
 
 /// A kubelet that hangs must not keep other tenants from gathering.
 const READ_WITHIN: Duration = Duration::from_secs(60);
+/// A ConfigMap of 1 MiB can inflate to far more than the broker's memory.
+const MAX_INPUT_BYTES: usize = 32 << 20;
+
+/// Logs are read into memory, so only a few tasks gather at once, and no tenant has every turn.
+pub(crate) struct Turns {
+    all: Semaphore,
+    /// Tenants may share an entry, which keeps the list from growing.
+    by_tenant: [Semaphore; 64],
+    hasher: RandomState,
+}
+
+impl Turns {
+    pub(crate) fn new() -> Self {
+        Self {
+            all: Semaphore::new(4),
+            by_tenant: std::array::from_fn(|_| Semaphore::new(2)),
+            hasher: RandomState::new(),
+        }
+    }
+
+    async fn turn(&self, tenant: &str) -> impl Sized {
+        let own = &self.by_tenant[self.hasher.hash_one(tenant) as usize % self.by_tenant.len()];
+        (own.acquire().await, self.all.acquire().await)
+    }
+}
 
 #[tracing::instrument(name = "ai.context", skip_all)]
 pub(crate) async fn run(broker: &Broker, step: &Step) -> Result<StepResult, StepError> {
     let tenant_uid = step.tenant.uid().unwrap_or_default();
-    let _turn = broker.gathering.acquire().await;
+    let _turn =
+        step.cancel.run_until_cancelled(broker.gathering.turn(&tenant_uid)).await.ok_or(StepError::NotCurrent)?;
     let reading =
         async { read(&broker.tenants.cluster_as(&step.tenant.name_any(), &tenant_uid).await?, &step.task.spec).await };
     let reading = step.cancel.run_until_cancelled(tokio::time::timeout(READ_WITHIN, reading));
@@ -84,7 +114,7 @@ async fn read(cluster: &Cluster, spec: &AiTaskSpec) -> Result<Evidence, SourceEr
 }
 
 fn bundle(redactor: &Redactor, Evidence { of_subject, listed }: Evidence) -> Result<Bundle, Problem> {
-    let mut engine = Engine::new(redactor, DEFAULT_MAX_BYTES);
+    let mut engine = Engine::new(redactor, DEFAULT_MAX_BYTES).limited_to(MAX_INPUT_BYTES);
     of_subject.missing.iter().for_each(|missing| engine.lacks(&missing.source, &missing.reason));
     let listed = listed.into_iter().map(|(log, optional)| (Input { log: Some(log), ..Input::default() }, optional));
     for (input, optional) in of_subject.inputs.into_iter().map(|input| (input, true)).chain(listed) {
@@ -102,4 +132,25 @@ fn bundle(redactor: &Redactor, Evidence { of_subject, listed }: Evidence) -> Res
         return Err(Reason::EvidenceUnavailable.because(message));
     }
     Ok(bundle)
+}
+
+#[cfg(test)]
+mod tests {
+    use futures::FutureExt;
+
+    use super::*;
+
+    #[test]
+    fn one_tenant_cannot_take_every_turn() {
+        let turns = Turns::new();
+        let held: Vec<_> = (0..4).filter_map(|_| turns.turn("a").now_or_never()).collect();
+        assert_eq!((held.len(), turns.all.available_permits()), (2, 2));
+    }
+
+    #[test]
+    fn evidence_over_the_brokers_own_limit_is_refused() {
+        let log = Log { bytes: vec![b'a'; MAX_INPUT_BYTES + 1], ..Log::default() };
+        let evidence = Evidence { of_subject: Gathered::default(), listed: vec![(log, false)] };
+        assert!(bundle(&Redactor::default(), evidence).unwrap_err().message.contains("32 MiB"));
+    }
 }

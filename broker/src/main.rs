@@ -59,8 +59,7 @@ struct Broker {
     tenants: tenants::Tenants,
     callers: auth::Callers,
     flights: flights::Flights,
-    /// Logs are read into memory, so only a few tasks gather at once.
-    gathering: tokio::sync::Semaphore,
+    gathering: gather::Turns,
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -105,7 +104,7 @@ async fn run(args: Args) -> Result<(), StartError> {
         tenants: tenants::Tenants::new(client.clone(), config),
         callers: auth::Callers::new(client.clone(), args.operator_user),
         flights: flights::Flights::default(),
-        gathering: tokio::sync::Semaphore::new(4),
+        gathering: gather::Turns::new(),
         client,
     });
     trust.publish().await?;
@@ -114,7 +113,6 @@ async fn run(args: Args) -> Result<(), StartError> {
         ended = server::serve(broker.clone(), args.listen, certificate) => ended?,
         () = trust.keep_published() => {}
         () = sweep::forever(&broker) => {}
-        () = forgeyard_service::terminated() => broker.flights.drain().await,
     }
     Ok(())
 }

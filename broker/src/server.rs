@@ -1,6 +1,6 @@
 //! The broker's HTTPS routes.
 
-use std::{net::SocketAddr, sync::Arc};
+use std::{net::SocketAddr, sync::Arc, time::Duration};
 
 use axum::{
     Json, Router,
@@ -22,16 +22,30 @@ use crate::{
     step::{self, StepError},
 };
 
+/// Inside the 30 s that Kubernetes gives a pod to stop.
+const DRAIN_FOR: Duration = Duration::from_secs(20);
+
+/// Serves until the process is told to stop.
 pub(crate) async fn serve(broker: Arc<Broker>, listen: SocketAddr, certificate: Certificate) -> std::io::Result<()> {
     let routes = Router::new()
         .route("/runs/{uid}/steps/{n}", put(run_step).delete(cancel_step))
         .route_layer(middleware::from_fn_with_state(broker.clone(), operator_only))
         .route("/healthz", get("ok"))
-        .with_state(broker);
+        .with_state(broker.clone());
     let tls = RustlsConfig::from_pem(certificate.pem.into(), certificate.key_pem.into()).await?;
     let acceptor =
         axum_server::tls_rustls::RustlsAcceptor::new(tls).acceptor(axum_server::accept::NoDelayAcceptor::new());
-    axum_server::bind(listen).acceptor(acceptor).serve(routes.into_make_service()).await
+    let handle = axum_server::Handle::new();
+    let serving = axum_server::bind(listen).acceptor(acceptor).handle(handle.clone()).serve(routes.into_make_service());
+    let mut serving = std::pin::pin!(serving);
+    tokio::select! {
+        ended = &mut serving => return ended,
+        () = forgeyard_service::terminated() => tracing::info!("stopping"),
+    }
+    // Calls that have been paid for reach the operator, or the store if it is not listening.
+    handle.graceful_shutdown(Some(DRAIN_FOR));
+    let (served, _) = tokio::join!(serving, tokio::time::timeout(DRAIN_FOR, broker.flights.drain()));
+    served
 }
 
 async fn operator_only(State(broker): State<Arc<Broker>>, request: Request, next: Next) -> Response {

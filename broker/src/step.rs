@@ -91,5 +91,7 @@ fn deadline_if_current(task: &AiTask, number: usize, now: Timestamp) -> Option<T
         GATHER_STEP => status.context.is_none(),
         _ => task.open_attempt().is_some_and(|(open, attempt)| open == number && attempt.outcome == Reason::Running),
     };
-    status.deadline.filter(|deadline| is_written && now < *deadline && !task.is_finished())
+    let own = task.open_attempt().and_then(|(_, attempt)| attempt.deadline);
+    let deadline = status.deadline.map(|deadline| own.map_or(deadline, |own| own.min(deadline)));
+    deadline.filter(|deadline| is_written && now < *deadline && !task.is_finished())
 }

@@ -1,7 +1,7 @@
 # The image built from the Dockerfile. It holds the operator, the broker and the model runtime.
 image:
   repository: localhost/forgeyard-ai
-  # The default is the chart's appVersion.
+  # The default is the chart's appVersion. Pass one of digits alone with --set-string.
   tag: ""
 # Names of Secrets. Inference pods use the same names, in the models namespace.
 imagePullSecrets: []
@@ -16,6 +16,7 @@ crds:
 
 defaultRoute:
   # Install the AiProvider `rules`, and a route of the lowest priority that sends every task to it.
+  # Helm does not track them until the first upgrade, so until then remove them with kubectl.
   enabled: true
 
 # What to mask in every tenant's evidence, beyond the built-in rules. Try a pattern with `forgeyard ai redact`.
@@ -62,6 +63,7 @@ models:
   # With false, create it yourself, and label it pod-security.kubernetes.io/enforce=restricted.
   createNamespace: true
   # Below 0, so that any ordinary pod can preempt an inference pod. The cluster autoscaler adds no node for less than -10.
+  # To change it, first delete the PriorityClass forgeyard-ai-inference, whose value Kubernetes never changes.
   priority: -10
   huggingFaceUrl: https://huggingface.co
   images:

@@ -94,7 +94,9 @@ fn read(path: &Path) -> Result<Vec<u8>, CliError> {
         Ok(found) if found.is_dir() => {
             return Err(CliError::Usage(format!("{} is a directory. Pass the files in it", name(path))));
         }
-        Ok(found) if found.len() > MAX_INPUT_BYTES as u64 => return Err(unreadable(path, Unreadable::TooLarge)),
+        Ok(found) if found.len() > MAX_INPUT_BYTES as u64 => {
+            return Err(unreadable(path, Unreadable::TooLarge(MAX_INPUT_BYTES)));
+        }
         Ok(found) => (Box::new(File::open(path).map_err(failed)?), found.len()),
         Err(error) => return Err(failed(error)),
     };

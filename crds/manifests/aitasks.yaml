@@ -206,6 +206,12 @@ spec:
                 description: One entry for each candidate that was tried or passed over. It is written before the work starts.
                 items:
                   properties:
+                    deadline:
+                      description: When it is cut short, so that a rules provider later in the route has time to answer.
+                      format: date-time
+                      maxLength: 40
+                      nullable: true
+                      type: string
                     finishedAt:
                       description: When it ended.
                       format: date-time

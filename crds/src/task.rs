@@ -256,6 +256,10 @@ pub struct Attempt {
     /// When the attempt began.
     #[schemars(length(max = 40))]
     pub started_at: Timestamp,
+    /// When it is cut short, so that a rules provider later in the route has time to answer.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[schemars(length(max = 40))]
+    pub deadline: Option<Timestamp>,
     /// When it ended.
     #[serde(skip_serializing_if = "Option::is_none")]
     #[schemars(length(max = 40))]

@@ -35,6 +35,7 @@ pub(crate) struct Heard {
 
 struct Call {
     step: usize,
+    asked_at: Timestamp,
     heard: Arc<Mutex<Option<Heard>>>,
     running: AbortHandle,
 }
@@ -66,6 +67,10 @@ impl Calls {
 
     pub(crate) fn heard(&self, uid: &str, step: usize) -> Option<Heard> {
         self.runs.lock().get(uid)?.call.as_ref().filter(|call| call.step == step)?.heard.lock().clone()
+    }
+
+    pub(crate) fn asked_at(&self, uid: &str, step: usize) -> Option<Timestamp> {
+        Some(self.runs.lock().get(uid)?.call.as_ref().filter(|call| call.step == step)?.asked_at)
     }
 
     /// Makes `step` the task's only call. `wrote` says that `task` has just been replaced by a status write.
@@ -115,7 +120,7 @@ impl Calls {
                 pause = LONGEST_PAUSE.min(pause * 2);
             }
         };
-        Call { step, heard, running: tokio::spawn(asking.instrument(span)).abort_handle() }
+        Call { step, asked_at: Timestamp::now(), heard, running: tokio::spawn(asking.instrument(span)).abort_handle() }
     }
 
     fn cancel(&self, uid: &str, call: Option<Call>) {

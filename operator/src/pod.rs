@@ -9,7 +9,7 @@ use kube::ResourceExt;
 
 pub(crate) use self::{
     build::{Settings, Template},
-    state::{PodState, exited_well, finds_no_room, has_weights, state, unschedulable},
+    state::{PodState, exited_well, has_weights, lacks_what_is_held, state, unschedulable},
 };
 
 /// Label: how far the pod has come. The chart's NetworkPolicy allows egress only while it is [`DOWNLOADING`].

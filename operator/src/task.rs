@@ -38,6 +38,7 @@ pub(crate) async fn reconcile(task: Arc<AiTask>, operator: Arc<Operator>) -> kub
         providers: &cache.providers.state(),
         pod: cache.pod_for(&claim(&uid, step)),
         heard: calls.heard(&uid, step),
+        asked_at: calls.asked_at(&uid, step),
         fresh_id: Ulid::generate().to_string(),
     };
     let decision = decide(&observed, now);

@@ -46,6 +46,7 @@ fn the_chart_renders_the_same_twice_and_refuses_unsafe_values() {
     for (values, expected) in [
         ("broker.replicas=2", "maximum"),
         ("models.priority=0", "maximum"),
+        ("tenants={forgeyard-ai}", "must not be a tenant"),
         ("tenant={ci}", "'tenant' not allowed"),
         ("models.namespace=forgeyard-ai", "neither the install namespace nor a tenant"),
     ] {

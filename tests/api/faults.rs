@@ -71,6 +71,30 @@ fn a_broker_crash_is_charged_and_not_replayed() {
 
 #[test]
 #[ignore = "needs an API server"]
+fn a_broker_that_is_told_to_stop_first_hands_over_its_answer() {
+    let (mut installation, tenant, model) = mid_call(json!({}));
+    let broker = installation.broker.take().unwrap();
+    std::thread::scope(|scope| {
+        scope.spawn(|| broker.terminate());
+        until(|| installation.logs(), |logs| logs.contains("stopping"));
+        model.release();
+    });
+    assert_eq!(outcomes(&tenant.ended("t")), ["Succeeded"]);
+}
+
+#[test]
+#[ignore = "needs an API server"]
+fn a_model_that_hangs_leaves_rules_time_to_answer() {
+    let (_installation, tenant, _model) = mid_call(json!({"budget": {"maxDuration": "30s"}}));
+    let task = tenant.ended("t");
+    assert_eq!(
+        (outcomes(&task), &task["status"]["usage"]["outputTokens"]),
+        (vec!["DeadlineExceeded", "Succeeded"], &json!(2048))
+    );
+}
+
+#[test]
+#[ignore = "needs an API server"]
 fn only_the_leader_acts_and_a_standby_takes_over() {
     let (mut installation, tenant, lease) = (Installation::start(), Tenant::new(), new_lease());
     let logged = |installation: &Installation, words: &str, times| {

@@ -83,6 +83,12 @@ fn a_jobs_retries_fold_and_a_good_job_is_not_explained() {
     );
     assert_eq!(failures("slow")[0]["cause"], "Timeout");
     assert_eq!(verdict(&tenant.ask("good", about("Job", "good"))).0, "NothingFailed");
+
+    let volume = json!({"restartPolicy": "OnFailure", "volumes": [{"name": "kept", "emptyDir": {}}]});
+    let mount = json!({"volumeMounts": [{"name": "kept", "mountPath": "/kept"}]});
+    tenant.apply(pod("recovers", "test -e /kept/ran || ! touch /kept/ran", mount, volume));
+    until(|| tenant.get("pod/recovers"), |pod| pod["status"]["phase"] == "Succeeded");
+    assert_eq!(verdict(&tenant.ask("recovers", about("Pod", "recovers"))).0, "NothingFailed");
 }
 
 #[test]

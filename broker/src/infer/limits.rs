@@ -36,7 +36,7 @@ impl Limits {
         let paid_for =
             allowance.largest(timeout.as_secs(), |seconds| bill(affordable_tokens, seconds)).max(LEAST_SECONDS);
         let (time, out_of_time) = if until_deadline <= timeout && until_deadline.as_secs() < paid_for {
-            (until_deadline, Reason::DeadlineExceeded.because("The task's deadline passed during the call."))
+            (until_deadline, Reason::DeadlineExceeded.because("The task's time for a model ran out during the call."))
         } else if paid_for < timeout.as_secs() {
             let message = format!("spec.budget.maxCost paid for {paid_for}s of the GPU, and the model needed longer.");
             (SignedDuration::from_secs(paid_for), Reason::BudgetExceeded.because(message))

@@ -2,11 +2,17 @@
 {{- if or (eq $namespace .Release.Namespace) (has $namespace .Values.tenants) }}
 {{- fail "models.namespace must be neither the install namespace nor a tenant: the operator can create pods there, and a pod can mount its namespace's Secrets" }}
 {{- end }}
+{{- if has .Release.Namespace .Values.tenants }}
+{{- fail "the install namespace must not be a tenant, whose editors could then act as the broker: pass --namespace forgeyard-ai --create-namespace" }}
+{{- end }}
 {{- if .Values.models.createNamespace }}
 apiVersion: v1
 kind: Namespace
 {{ include "forgeyard.metadata" (list $ $namespace "") }}
     pod-security.kubernetes.io/enforce: restricted
+  annotations:
+    # It may hold the user's weights.
+    helm.sh/resource-policy: keep
 {{- end }}
 ---
 apiVersion: scheduling.k8s.io/v1

@@ -13,7 +13,7 @@ use serde::Deserialize;
 use crate::{
     Advice,
     ground::Ground,
-    prompt::{Fitted, MOST_CITED, excerpt_id, failure_id},
+    prompt::{Fitted, MOST_CITED, excerpt_id, failure_id, is_echoed},
     rules,
 };
 
@@ -59,7 +59,7 @@ pub(crate) fn check(
     if advice.summary.is_empty() {
         return Err(invalid("has no summary"));
     }
-    let (mut said, mut is_coherent) = (vec![advice.summary.clone()], true);
+    let (mut said, mut is_coherent) = (vec![advice.summary.clone()], is_sentence(&advice.summary));
     let shown = advice.failures.iter_mut().zip(&bundle.findings).take(fitted.findings);
     for (position, (failure, finding)) in shown.enumerate() {
         let Some(explained) = answer.failures.remove(&failure_id(position)) else { continue };
@@ -67,11 +67,10 @@ pub(crate) fn check(
         let next_step = finding.fix.is_none().then_some((&mut failure.next_step, explained.next_step));
         for (field, words) in [(&mut failure.explanation, explained.explanation)].into_iter().chain(next_step) {
             let words = prose(&words, MAX_PROSE_BYTES);
-            if words.split(' ').filter(|word| word.contains(char::is_alphabetic)).count() > 1 || !words.is_ascii() {
+            if is_sentence(&words) {
                 field.clone_from(&words);
                 said.push(words);
             } else {
-                // It is no sentence, so the rules' words stay.
                 is_coherent = false;
             }
         }
@@ -103,6 +102,12 @@ pub(crate) fn check(
     advice.generated_by = GeneratedBy::Model;
     advice.lines_shown = bundle.chunks[..fitted.chunks].iter().map(Chunk::lines).sum();
     Ok(advice)
+}
+
+/// Some languages put no spaces between words.
+fn is_sentence(said: &str) -> bool {
+    let words = said.split(' ').filter(|word| word.contains(char::is_alphabetic));
+    (words.count() > 1 || !said.is_ascii()) && !is_echoed(said)
 }
 
 fn invalid(what: &str) -> Problem {

@@ -36,6 +36,12 @@ pub(crate) fn template_digest() -> Digest {
     Digest::of(INSTRUCTIONS)
 }
 
+/// Whether a model only gives back what it was told to do, as a small one will.
+pub(crate) fn is_echoed(said: &str) -> bool {
+    let (instructions, said) = (INSTRUCTIONS.to_lowercase(), said.to_lowercase());
+    said.split(' ').collect::<Vec<_>>().windows(6).any(|words| instructions.contains(&words.join(" ")))
+}
+
 pub(crate) fn excerpt_id(position: usize) -> String {
     format!("E{}", position + 1)
 }

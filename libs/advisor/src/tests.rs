@@ -132,10 +132,12 @@ fn the_model_and_the_reader_are_told_what_is_hidden() {
 
 #[test]
 fn a_next_step_that_is_no_sentence_gives_way_to_the_rules_and_lowers_confidence() {
-    let mut answer = answer(&["E1"]);
-    answer["failures"]["F1"]["nextStep"] = json!(");},");
-    let advice = advice(answer).unwrap();
-    assert!(advice.confidence == Confidence::Low && advice.failures[0].next_step.starts_with("Run TestTotal"));
+    for said in [");},", "The one next step to take."] {
+        let mut answer = answer(&["E1"]);
+        answer["failures"]["F1"]["nextStep"] = json!(said);
+        let advice = advice(answer).unwrap();
+        assert!(advice.confidence == Confidence::Low && advice.failures[0].next_step.starts_with("Run TestTotal"));
+    }
 }
 
 #[test]

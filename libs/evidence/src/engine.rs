@@ -7,7 +7,7 @@ use forgeyard_domain::{
 };
 
 use crate::{
-    Basis, Bundle, Chunk, Finding, Format, Input, Log, Outcome, Redacted, Redactor, Unreadable,
+    Basis, Bundle, Chunk, Finding, Format, Input, Log, MAX_INPUT_BYTES, Outcome, Redacted, Redactor, Unreadable,
     clean::{Cleaned, clean, raw_lines},
     findings::cause_given,
     junit::{self, Markup},
@@ -28,6 +28,7 @@ const CUT_OFF: &str = "The log was cut off before the job ended, so the failure 
 pub struct Engine<'a> {
     redactor: &'a Redactor,
     max_bytes: usize,
+    max_input_bytes: usize,
     baseline: Baseline,
     parts: Vec<Part>,
     bundle: Bundle,
@@ -45,13 +46,25 @@ struct Origin<'a> {
 impl<'a> Engine<'a> {
     /// The chunks' texts and line ends will total at most `max_bytes`.
     pub fn new(redactor: &'a Redactor, max_bytes: usize) -> Self {
-        Self { redactor, max_bytes, baseline: Baseline::default(), parts: Vec::new(), bundle: Bundle::default() }
+        Self {
+            redactor,
+            max_bytes,
+            max_input_bytes: MAX_INPUT_BYTES,
+            baseline: Baseline::default(),
+            parts: Vec::new(),
+            bundle: Bundle::default(),
+        }
+    }
+
+    /// Lowers the most that one input may hold, for a process that shares its memory.
+    pub fn limited_to(self, max_input_bytes: usize) -> Self {
+        Self { max_input_bytes: max_input_bytes.min(MAX_INPUT_BYTES), ..self }
     }
 
     /// Learns the log of a run that passed, for the inputs that are added after it.
     pub fn add_baseline(&mut self, bytes: Vec<u8>) -> Result<(), Unreadable> {
         let mut result = Ok(());
-        unpack(bytes, |entry| match entry.text {
+        unpack(bytes, self.max_input_bytes, |entry| match entry.text {
             Ok(raw) => {
                 let cleaned = clean(&raw).text;
                 drop(raw);
@@ -98,7 +111,7 @@ impl<'a> Engine<'a> {
     fn add_file(&mut self, source: &str, bytes: Vec<u8>, origin: &Origin) -> Result<(), Unreadable> {
         let first = self.parts.len();
         let (mut refused, mut skipped) = (None, Vec::new());
-        unpack(bytes, |entry| {
+        unpack(bytes, self.max_input_bytes, |entry| {
             let path = entry.name.as_ref().map(|name| format!("{source}/{name}"));
             match (self.add_entry(path.as_deref().unwrap_or(source), entry, origin), path) {
                 (Err(why), None) => refused = Some(why),

@@ -22,7 +22,7 @@ pub fn mask(
     mut each: impl FnMut(Option<Redacted>, Redacted),
 ) -> Result<(), Unreadable> {
     let mut result = Ok(());
-    unpack(bytes, |entry| match entry.text {
+    unpack(bytes, crate::MAX_INPUT_BYTES, |entry| match entry.text {
         Ok(raw) => {
             each(entry.name.map(|name| redactor.line(&name)), masked(redactor, &raw));
             if entry.cut_off {

@@ -22,10 +22,10 @@ pub enum Unreadable {
     Empty,
     #[error("is binary, not a log or a JUnit report")]
     Binary,
-    #[error("is over the limit of 256 MiB. Pass the failed job's log alone, or its end")]
-    TooLarge,
-    #[error("is over the limit of 256 MiB once decompressed. Pass the failed job's log alone, or its end")]
-    ExpandsTooFar,
+    #[error("is over the limit of {} MiB. Pass the failed job's log alone, or its end", .0 >> 20)]
+    TooLarge(usize),
+    #[error("is over the limit of {} MiB once decompressed. Pass the failed job's log alone, or its end", .0 >> 20)]
+    ExpandsTooFar(usize),
     #[error("holds over {MAX_ENTRIES} files. Pass the failed job's log alone")]
     TooManyEntries,
     #[error("is an archive with no log or JUnit report in it")]
@@ -48,17 +48,17 @@ pub(crate) struct Entry {
 }
 
 /// Hands over one text at a time, so that only one is in memory.
-pub(crate) fn unpack(bytes: Vec<u8>, mut each: impl FnMut(Entry)) -> Result<(), Unreadable> {
-    if bytes.len() > MAX_INPUT_BYTES {
-        return Err(Unreadable::TooLarge);
+pub(crate) fn unpack(bytes: Vec<u8>, limit: usize, mut each: impl FnMut(Entry)) -> Result<(), Unreadable> {
+    if bytes.len() > limit {
+        return Err(Unreadable::TooLarge(limit));
     }
     match bytes.as_slice() {
         [0x1f, 0x8b, ..] => {
-            let (inflated, cut_off) = inflate(MultiGzDecoder::new(bytes.as_slice()), MAX_INPUT_BYTES)?;
+            let (inflated, cut_off) = inflate(MultiGzDecoder::new(bytes.as_slice()), limit)?;
             drop(bytes);
             each(Entry { name: None, text: decode(inflated), cut_off });
         }
-        [b'P', b'K', 3, 4, ..] | [b'P', b'K', 5, 6, ..] => unzip(&bytes, each)?,
+        [b'P', b'K', 3, 4, ..] | [b'P', b'K', 5, 6, ..] => unzip(&bytes, limit, each)?,
         _ => each(Entry { name: None, text: decode(bytes), cut_off: false }),
     }
     Ok(())
@@ -67,13 +67,13 @@ pub(crate) fn unpack(bytes: Vec<u8>, mut each: impl FnMut(Entry)) -> Result<(), 
 fn inflate(stream: impl Read, room: usize) -> Result<(Vec<u8>, bool), Unreadable> {
     let mut bytes = Vec::new();
     match stream.take(room as u64 + 1).read_to_end(&mut bytes) {
-        _ if bytes.len() > room => Err(Unreadable::ExpandsTooFar),
+        _ if bytes.len() > room => Err(Unreadable::ExpandsTooFar(room)),
         Err(error) if bytes.is_empty() => Err(Unreadable::Damaged(error.to_string())),
         read => Ok((bytes, read.is_err())),
     }
 }
 
-fn unzip(bytes: &[u8], mut each: impl FnMut(Entry)) -> Result<(), Unreadable> {
+fn unzip(bytes: &[u8], limit: usize, mut each: impl FnMut(Entry)) -> Result<(), Unreadable> {
     let damaged = |error: zip::result::ZipError| Unreadable::Damaged(error.to_string());
     let mut archive = ZipArchive::new(Cursor::new(bytes)).map_err(damaged)?;
     if archive.len() > MAX_ENTRIES {
@@ -94,14 +94,14 @@ fn unzip(bytes: &[u8], mut each: impl FnMut(Entry)) -> Result<(), Unreadable> {
         let (folder, file) = name.rsplit_once('/').unwrap_or(("", name));
         (folder.to_owned(), numbered(file).map(|(number, _)| number), file.to_owned())
     });
-    if files.iter().fold(0, |total: u64, (.., size)| total.saturating_add(*size)) > MAX_INPUT_BYTES as u64 {
-        return Err(Unreadable::ExpandsTooFar);
+    if files.iter().fold(0, |total: u64, (.., size)| total.saturating_add(*size)) > limit as u64 {
+        return Err(Unreadable::ExpandsTooFar(limit));
     }
     // The sizes above are only what the archive claims.
-    let mut room = MAX_INPUT_BYTES;
+    let mut room = limit;
     for (position, name, _) in files {
         let (text, cut_off) = match archive.by_index(position).map_err(damaged).and_then(|file| inflate(file, room)) {
-            Err(Unreadable::ExpandsTooFar) => return Err(Unreadable::ExpandsTooFar),
+            Err(Unreadable::ExpandsTooFar(_)) => return Err(Unreadable::ExpandsTooFar(limit)),
             Err(error) => (Err(error), false),
             Ok((bytes, cut_off)) => {
                 room -= bytes.len();

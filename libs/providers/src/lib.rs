@@ -62,7 +62,9 @@ impl<A: Authorize> Model for Adapter<A> {
         if response.status().is_success() {
             Ok(chat::reply(&bytes))
         } else {
-            Err(chat::failure(response.status(), &bytes, bearer.as_deref()))
+            let problem = chat::failure(response.status(), &bytes, bearer.as_deref());
+            // A gateway gives up on a model that may still have done all the work.
+            if matches!(response.status().as_u16(), 502 | 504) { Ok(lost(problem)) } else { Err(problem) }
         }
     }
 }

@@ -109,6 +109,12 @@ async fn a_200_that_is_no_answer_is_still_paid_for() {
 }
 
 #[tokio::test]
+async fn a_gateways_timeout_may_have_been_paid_for() {
+    let reply = call(ModelApi::OpenAI, "", 504, "").await.0.unwrap();
+    assert_eq!((reply.text.unwrap_err().reason, reply.tokens), (Reason::ProviderUnavailable, None));
+}
+
+#[tokio::test]
 async fn errors_are_told_apart_and_neither_retried_nor_followed() {
     for (status, error, reason) in [
         (400, json!({"code": "context_length_exceeded"}), Reason::ContextTooSmall),

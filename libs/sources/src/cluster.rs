@@ -61,6 +61,9 @@ pub struct Cluster {
 impl Cluster {
     pub async fn job(&self, name: &str, uid: Option<&str>, now: Timestamp) -> Result<Gathered, SourceError> {
         let job: Job = self.subject(name, uid).await?;
+        if outcomes::job_condition(&job, &["Complete"]).is_some() {
+            return Err(not_failed("Job", name, true));
+        }
         let selector = format!("batch.kubernetes.io/controller-uid={}", job.uid().unwrap_or_default());
         let pods = self.api::<Pod>().list(&ListParams::default().labels(&selector)).await;
         let mut pods = pods.map_err(|error| denied(error, "pods"))?.items;
@@ -69,7 +72,7 @@ impl Cluster {
 
         let outcome = outcomes::of_job(&job);
         if gathered.inputs.is_empty() && outcome.is_none() {
-            return Err(not_failed("Job", name, outcomes::job_condition(&job, &["Complete"]).is_some()));
+            return Err(not_failed("Job", name, false));
         }
         if gathered.inputs.is_empty() {
             gathered.lacks(format!("job/{name}"), "Its failed pods have been deleted, and their logs with them.");
@@ -85,7 +88,7 @@ impl Cluster {
         let pod: Pod = self.subject(name, uid).await?;
         let succeeded = pod.status.as_ref().is_some_and(|status| status.phase.as_deref() == Some("Succeeded"));
         let gathered = self.read(name, &[pod], now).await;
-        if gathered.inputs.is_empty() { Err(not_failed("Pod", name, succeeded)) } else { Ok(gathered) }
+        if succeeded || gathered.inputs.is_empty() { Err(not_failed("Pod", name, succeeded)) } else { Ok(gathered) }
     }
 
     pub async fn config_map(&self, name: &str, key: &str) -> Result<Log, SourceError> {
@@ -190,7 +193,9 @@ async fn tail(stream: impl AsyncRead, keep: usize) -> std::io::Result<(Vec<u8>, 
 
 fn not_failed(kind: &str, name: &str, succeeded: bool) -> SourceError {
     if succeeded {
-        Reason::NothingFailed.because(format!("{kind} {name} succeeded, so there is no failure to explain.")).into()
+        Reason::NothingFailed
+            .because(format!("{kind} {name} succeeded, at least in the end, so there is no failure to explain."))
+            .into()
     } else {
         SourceError::NotYet(format!("{kind} {name} has not failed yet."))
     }

@@ -11,6 +11,8 @@ use kube::ResourceExt;
 
 /// A pod is often unschedulable for a while, as a node is added for it.
 const UNSCHEDULABLE_AFTER: SignedDuration = SignedDuration::from_mins(5);
+/// The kubelet tries a pull again, and a busy registry often answers the second time.
+const PULL_FAILS_AFTER: SignedDuration = SignedDuration::from_mins(1);
 
 #[derive(Debug)]
 pub(crate) struct Fault {
@@ -53,7 +55,9 @@ pub(crate) fn of_pod(pod: &Pod, now: Timestamp) -> Vec<Fault> {
     let statuses = || [&status.init_container_statuses, &status.container_statuses].into_iter().flatten().flatten();
     let containers = spec.init_containers.iter().flatten().chain(&spec.containers);
     let faults: Vec<_> = containers
-        .filter_map(|container| of_container(pod, container, statuses().find(|status| status.name == container.name)?))
+        .filter_map(|container| {
+            of_container(pod, container, statuses().find(|status| status.name == container.name)?, now)
+        })
         .collect();
     let Some((cause, text)) = ended_from_outside(pod, now) else { return faults };
 
@@ -95,7 +99,7 @@ fn ended_from_outside(pod: &Pod, now: Timestamp) -> Option<(Option<Cause>, Strin
     Some((Some(cause), with_detail(headline, detail.as_deref())))
 }
 
-fn of_container(pod: &Pod, container: &Container, status: &ContainerStatus) -> Option<Fault> {
+fn of_container(pod: &Pod, container: &Container, status: &ContainerStatus, now: Timestamp) -> Option<Fault> {
     let name = &container.name;
     let state = status.state.as_ref()?;
     let fault = |log, text, exit_code, cause| {
@@ -104,7 +108,10 @@ fn of_container(pod: &Pod, container: &Container, status: &ContainerStatus) -> O
     };
     if let Some(waiting) = &state.waiting {
         let image = container.image.as_deref().unwrap_or_default();
+        let started = pod.status.as_ref().and_then(|status| status.start_time.as_ref());
+        let is_young = started.is_some_and(|started| now.duration_since(started.0) < PULL_FAILS_AFTER);
         let stuck = match waiting.reason.as_deref().unwrap_or_default() {
+            "ErrImagePull" | "ImagePullBackOff" if is_young => None,
             "ErrImagePull" | "ImagePullBackOff" | "ErrImageNeverPull" | "InvalidImageName" => {
                 Some((Cause::Dependency, format!("The image {image} of container {name} cannot be pulled.")))
             }
@@ -205,6 +212,13 @@ mod tests {
         let fault = &faults(status)[0];
         assert_eq!((fault.outcome.cause, fault.log), (Some(Cause::Resources), Some(Instance::Current)));
         assert_eq!(fault.outcome.text, "The pod was evicted from its node.\nlow on disk");
+    }
+
+    #[test]
+    fn an_image_pull_has_failed_only_after_a_while() {
+        let pulling = json!([{"name": "test", "state": {"waiting": {"reason": "ErrImagePull"}}}]);
+        let count = |since| faults(json!({"startTime": since, "containerStatuses": pulling})).len();
+        assert_eq!([count("2026-01-01T00:59:30Z"), count("2026-01-01T00:58:00Z")], [0, 1]);
     }
 
     #[test]

@@ -1,9 +1,14 @@
 //! Reading a pod's status: how far it has come, or the cause of its end.
 
+use std::collections::BTreeMap;
+
 use forgeyard_crds::Managed;
 use forgeyard_domain::reason::{Problem, Reason};
 use jiff::Timestamp;
-use k8s_openapi::api::core::v1::{ContainerStateTerminated, ContainerStatus, Pod, PodCondition};
+use k8s_openapi::{
+    api::core::v1::{ContainerStateTerminated, ContainerStatus, Pod, PodCondition},
+    apimachinery::pkg::api::resource::Quantity,
+};
 
 use super::{ENGINE, RUNTIME, WEIGHTS, is_serving};
 
@@ -68,11 +73,22 @@ pub(crate) fn exited_well(pod: &Pod) -> bool {
     current_end(pod, RUNTIME).is_some_and(|end| end.exit_code == 0)
 }
 
-/// Whether the scheduler lacked only a free resource, as opposed to any node that fits.
-pub(crate) fn finds_no_room(pod: &Pod) -> bool {
-    condition(pod, "PodScheduled", "False")
-        .and_then(|waiting| waiting.message.as_ref())
-        .is_some_and(|why| why.contains("Insufficient"))
+/// Whether the scheduler lacks a resource for a pod, of which another holds as much as it wants.
+pub(crate) fn lacks_what_is_held(pod: &Pod, holder: &Pod) -> bool {
+    let why =
+        condition(pod, "PodScheduled", "False").and_then(|waiting| waiting.message.as_deref()).unwrap_or_default();
+    let asks = |pod: &Pod| {
+        let engine =
+            pod.spec.iter().flat_map(|spec| spec.init_containers.iter().flatten()).find(|it| it.name == ENGINE);
+        let resources = engine.and_then(|engine| engine.resources.clone()).unwrap_or_default();
+        resources.limits.into_iter().chain(resources.requests).flatten().collect::<BTreeMap<_, _>>()
+    };
+    // Devices are whole numbers. Of memory and CPU, any amount may be enough.
+    let (wanted, count) = (asks(pod), |amount: &Quantity| amount.0.parse::<u32>().ok());
+    asks(holder).iter().any(|(name, held)| {
+        why.contains(&format!("Insufficient {name}"))
+            && (!name.contains('/') || wanted.get(name).and_then(count) <= count(held))
+    })
 }
 
 pub(crate) fn unschedulable(why: Option<&str>) -> Problem {

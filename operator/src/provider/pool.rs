@@ -184,7 +184,7 @@ fn yield_node(all: &[Pod], slots: &mut [Slot]) {
         Some(own) => own.claim.is_some(),
         None => pod::claim_of(pod).is_some(),
     };
-    let starved = rivals().filter(|pod| pod::finds_no_room(pod) && is_claimed(pod)).count();
+    let starved = rivals().filter(|pod| pod::lacks_what_is_held(pod, slots[idle].pod) && is_claimed(pod)).count();
     let leaving = rivals().filter(|pod| pod.metadata.deletion_timestamp.is_some()).count()
         + slots.iter().filter(|slot| slot.retired && slot.has_node()).count();
     slots[idle].retired = starved > leaving;

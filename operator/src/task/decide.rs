@@ -29,6 +29,8 @@ use crate::{
 const BILL_GRACE: SignedDuration = SignedDuration::from_secs(2);
 /// A dead pod drops its call before the kubelet says why it died.
 const VERDICT_GRACE: SignedDuration = SignedDuration::from_secs(10);
+/// Kept back from models for a rules provider, if the task has three times as much.
+const RULES_RESERVE: SignedDuration = SignedDuration::from_secs(10);
 /// Stored times lose their fraction. Adding this keeps every wait at least as long as was asked.
 const ROUNDING: SignedDuration = SignedDuration::from_secs(1);
 
@@ -42,6 +44,8 @@ pub(super) struct Observed<'a> {
     pub(super) pod: Option<Arc<Pod>>,
     /// What the broker last said about the current step.
     pub(super) heard: Option<Heard>,
+    /// When this leader first asked the broker for the current step.
+    pub(super) asked_at: Option<Timestamp>,
     pub(super) fresh_id: String,
 }
 
@@ -74,14 +78,26 @@ pub(super) fn decide(observed: &Observed, now: Timestamp) -> Decision {
     status.id.get_or_insert_with(|| observed.fresh_id.clone());
     let deadline = *status.deadline.get_or_insert(whole_seconds(now) + ROUNDING + task.max_duration());
     let is_calling = task.open_attempt().is_some_and(|(_, attempt)| attempt.outcome == Reason::Running);
-    let give_up_at = if is_calling { deadline + BILL_GRACE } else { deadline };
+    // A leader that comes late first asks for what has been paid for.
+    let grace = |end: Timestamp| if is_calling { end.max(observed.asked_at.unwrap_or(now)) + BILL_GRACE } else { end };
+    let give_up_at = grace(deadline);
+    let has_result = is_calling && observed.heard.as_ref().is_some_and(|heard| heard.result.is_ok());
 
     let mut pass = Pass { observed, status, now, deadline };
-    let standing = if now >= give_up_at { pass.out_of_time() } else { pass.advance() };
+    let is_over = |end: Timestamp| now >= grace(end) && !has_result;
+    let standing = match task.open_attempt().and_then(|(_, attempt)| attempt.deadline) {
+        _ if is_over(deadline) => pass.out_of_time(),
+        Some(end) if is_over(end) => {
+            pass.close(cut_short());
+            pass.try_next_candidate()
+        }
+        _ => pass.advance(),
+    };
     let mut status = pass.status;
+    let cut_at = status.attempts.last().and_then(|attempt| attempt.deadline).map(grace);
     let (why, succeeded, call, wake) = match standing {
         Standing::Waiting { why, call, wake } => {
-            (why, Truth::Unknown, call, Some(wake.map_or(give_up_at, |wake| wake.min(give_up_at))))
+            (why, Truth::Unknown, call, [wake, cut_at, Some(give_up_at)].into_iter().flatten().min())
         }
         Standing::Ended(why) if why.reason == Reason::Succeeded => (why, Truth::True, None, None),
         Standing::Ended(why) => (why, Truth::False, None, None),
@@ -151,21 +167,32 @@ impl Pass<'_> {
                 return self.out_of_time();
             }
             let admitted = self.admitted(&name).map(|provider| provider.spec.managed.is_some());
+            let deadline = self.deadline_for_next();
             self.status.attempts.push(Attempt {
                 provider: name.clone(),
                 pod: None,
                 outcome: Reason::Queued,
                 message: String::new(),
                 started_at: whole_seconds(self.now),
+                deadline,
                 finished_at: None,
             });
             match admitted {
+                Ok(_) if deadline.is_some_and(|deadline| self.now >= deadline) => self.close(cut_short()),
                 Ok(true) => return self.wait(no_pod_yet(&name), None),
                 Ok(false) => return self.call(&name),
                 Err(problem) => self.close(problem),
             }
         }
         Standing::Ended(verdict(&self.status.attempts))
+    }
+
+    /// Set if the next candidate is a model and a later one is rules.
+    fn deadline_for_next(&self) -> Option<Timestamp> {
+        let is_rules =
+            |candidate: &Candidate| self.admitted(&candidate.provider).is_ok_and(|it| it.spec.rules.is_some());
+        let ahead = self.status.candidates.iter().skip(self.status.attempts.len()).position(is_rules)?;
+        (ahead > 0 && self.observed.task.max_duration() >= RULES_RESERVE * 3).then(|| self.deadline - RULES_RESERVE)
     }
 
     fn await_pod(&mut self, step: usize, attempt: &Attempt) -> Option<Standing> {
@@ -232,7 +259,7 @@ impl Pass<'_> {
                 }
                 self.charge(*usage);
                 match problem.reason {
-                    Reason::DeadlineExceeded => Some(self.out_of_time()),
+                    Reason::DeadlineExceeded if attempt.deadline.is_none() => Some(self.out_of_time()),
                     // Every later candidate needs the same evidence.
                     Reason::StoreFailed => {
                         self.close(problem.clone());
@@ -341,6 +368,10 @@ fn asking(provider: &str) -> Problem {
 
 fn no_pod_yet(provider: &str) -> Problem {
     Reason::Queued.because(format!("Waiting for a pod of {provider}."))
+}
+
+fn cut_short() -> Problem {
+    Reason::DeadlineExceeded.because("The task's time is nearly over, and the rest is kept for rules.")
 }
 
 fn pod_gone() -> Problem {

@@ -104,6 +104,11 @@ fn what_is_no_log_is_refused_by_name() {
 
 #[test]
 fn the_limit_holds_before_and_after_decompression() {
-    assert_eq!(read(vec![0; MAX_INPUT_BYTES + 1]), Err(Unreadable::TooLarge));
-    assert_eq!(read(gzip(&[b'a'; 1 << 20]).repeat(257)), Err(Unreadable::ExpandsTooFar));
+    assert_eq!(read(vec![0; MAX_INPUT_BYTES + 1]), Err(Unreadable::TooLarge(MAX_INPUT_BYTES)));
+    assert_eq!(read(gzip(&[b'a'; 1 << 20]).repeat(257)), Err(Unreadable::ExpandsTooFar(MAX_INPUT_BYTES)));
+    let within_1000 = |bytes| Engine::new(&Redactor::default(), 99).limited_to(1000).add(input(bytes));
+    assert_eq!(
+        within_1000(zip(&[("a", &"a".repeat(600)), ("b", &"b".repeat(600))])),
+        Err(Unreadable::ExpandsTooFar(1000))
+    );
 }

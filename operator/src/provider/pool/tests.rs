@@ -81,9 +81,23 @@ fn one_waiter_makes_only_one_pod_yield_and_it_is_the_longest_idle() {
 fn an_idle_pod_yields_its_gpu_even_to_another_provider_in_the_same_pool() {
     let mut starved = unschedulable_pod(7, "b", "b1");
     starved.labels_mut().insert(PROVIDER_LABEL.into(), "other".into());
-    assert_eq!(plan(json!({}), &[idle(0, "a", 0), starved.clone()], &[], 1), ["delete gpu-0"]);
+    let with_gpus = |mut pod: Pod, count: &str| {
+        let resources = serde_json::from_value(json!({"limits": {"nvidia.com/gpu": count}})).unwrap();
+        pod.spec
+            .as_mut()
+            .unwrap()
+            .init_containers
+            .iter_mut()
+            .flatten()
+            .for_each(|it| it.resources.clone_from(&resources));
+        pod
+    };
+    let holder = with_gpus(idle(0, "a", 0), "1");
+    assert_eq!(plan(json!({}), &[holder.clone(), with_gpus(starved.clone(), "1")], &[], 1), ["delete gpu-0"]);
+    assert_eq!(plan(json!({}), &[holder.clone(), with_gpus(starved.clone(), "8")], &[], 1), NOTHING);
+    assert_eq!(plan(json!({}), &[idle(0, "a", 0), starved.clone()], &[], 1), NOTHING);
     starved.spec.get_or_insert_default().node_selector = Some([("pool".into(), "elsewhere".into())].into());
-    assert_eq!(plan(json!({}), &[idle(0, "a", 0), starved], &[], 1), NOTHING);
+    assert_eq!(plan(json!({}), &[holder, starved], &[], 1), NOTHING);
 }
 
 #[test]

@@ -11,6 +11,7 @@ struct Life {
     routes: Vec<Arc<ModelRoute>>,
     providers: Vec<Arc<AiProvider>>,
     pod: Option<Pod>,
+    asked_at: Option<Timestamp>,
 }
 
 impl Life {
@@ -26,6 +27,7 @@ impl Life {
                 provider("rules", json!({"rules": {}})),
             ],
             pod: None,
+            asked_at: Some(at(0)),
         }
     }
 
@@ -45,6 +47,7 @@ impl Life {
             providers: &self.providers,
             pod: self.pod.clone().map(Arc::new),
             heard,
+            asked_at: self.asked_at,
             fresh_id: format!("id-{second}"),
         };
         let decision = decide(&observed, at(second));
@@ -188,6 +191,24 @@ fn the_deadline_ends_a_call_with_or_without_the_brokers_word() {
             (Reason::DeadlineExceeded, 1, Some(tokens(100)))
         );
     }
+}
+
+#[test]
+fn models_are_cut_short_so_that_rules_can_answer() {
+    let mut life = Life::gathered(&["gpu", "near", "rules"]);
+    life.pod = Some(starting_pod(0, "ci", "task/1"));
+    assert_eq!(life.pass(891, None).call, Some(3));
+    assert_eq!(life.outcomes(), [Reason::DeadlineExceeded, Reason::DeadlineExceeded, Reason::Running]);
+    assert_eq!(Life::gathered(&["near", "rules"]).pass(1, None).wake, Some(at(893)));
+}
+
+#[test]
+fn a_leader_that_comes_late_still_collects_an_answer() {
+    let mut life = Life { asked_at: None, ..Life::gathered(&["near"]) };
+    assert_eq!(life.pass(2000, None).call, Some(1));
+    life.asked_at = Some(at(2000));
+    life.hear(2003, answered());
+    assert_eq!(life.reason(), Reason::Succeeded);
 }
 
 #[test]
