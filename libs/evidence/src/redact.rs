@@ -9,6 +9,7 @@ mod headers;
 mod issuers;
 mod judge;
 mod keys;
+mod layouts;
 mod literals;
 mod looks;
 mod marker;
@@ -21,6 +22,7 @@ mod settle;
 mod tests;
 mod urls;
 mod value;
+mod xml;
 
 use std::{
     fmt,

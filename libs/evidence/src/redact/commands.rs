@@ -49,6 +49,8 @@ pub(super) const TOOLS: &[Tool] = &[
     Tool { names: &["-keychain"], flags: &[("-p", Password)] },
     Tool { names: &["security import"], flags: &[("-P", Password)] },
     Tool { names: &["ssh-keygen"], flags: &[("-N", Password), ("-P", Password)] },
+    Tool { names: &["gh secret set"], flags: &[("--body", Password), ("-b", Password)] },
+    Tool { names: &["signtool"], flags: &[("/p", Password)] },
     Tool { names: &["nuget"], flags: &[("-k", Password)] },
     Tool { names: &["codecov"], flags: &[("-t", Password)] },
     Tool { names: &["openssl"], flags: &[("-k", Password), ("-K", Password), ("-passin", Login), ("-passout", Login)] },
@@ -172,7 +174,7 @@ pub(super) fn piped(scan: &mut Scan<'_>, flag: Range<usize>) -> usize {
 pub(super) fn positional(scan: &mut Scan<'_>, command: Range<usize>) -> usize {
     let value = value::read(scan.text, command.end);
     let token = &scan.text[value.range.clone()];
-    if looks::random(token) && !looks::stand_in(token) && !token.starts_with(b"-") {
+    if looks::generated(token) && !looks::stand_in(token) && !token.starts_with(b"-") {
         scan.mask(value.range, marker::TOKEN);
     }
     value.end

@@ -6,6 +6,7 @@ use super::{
     bytes::{before, byte, contains, ends_line, ends_with, from, is_name, is_one_of, lead, skip_blanks, starts_with},
     decode, looks, marker,
     name::{Holds, Name},
+    xml,
 };
 
 /// How a value is tied to its name. The firmer the tie, the less its looks matter.
@@ -46,8 +47,9 @@ impl Pair<'_> {
         match name.holds {
             Holds::Parameter => self.is_parameter(tie) && looks::random(value),
             Holds::Maybe if tie == Tie::Near => false,
-            Holds::Maybe => looks::random(value) || decode::login(value).is_some(),
-            _ if tie == Tie::Near || self.names_something_else() => looks::random(value) && value.len() >= 20,
+            Holds::Maybe => looks::generated(value) || decode::login(value).is_some(),
+            _ if self.names_something_else() => looks::random(value) && value.len() >= 20,
+            _ if tie == Tie::Near => (looks::random(value) && value.len() >= 20) || looks::scrambled(value),
             _ if !value.iter().any(|byte| byte.is_ascii_alphabetic() || !byte.is_ascii()) => self.is_number(value, tie),
             _ if looks::plain(value) => self.is_word(range, tie),
             Holds::Password => value.len() >= 4 && !is_message(value),
@@ -106,7 +108,7 @@ impl Pair<'_> {
             }
             Tie::Loose => {
                 (is_password || name.is_variable)
-                    && ends_line(self.text, range.end)
+                    && (ends_line(self.text, range.end) || xml::is_blank(self.text, range.end))
                     && self.leads_line()
                     && (name.is_variable || !value[0].is_ascii_uppercase())
             }
@@ -130,7 +132,7 @@ impl Pair<'_> {
 
     /// As a key of a configuration file does, and not after the gutter of quoted source.
     fn leads_line(&self) -> bool {
-        let lead = lead(self.text, self.at.start);
+        let lead = xml::last_line(lead(self.text, self.at.start));
         let is_code = byte(self.text, skip_blanks(self.text, self.at.end)) == b'=' && lead.ends_with(b"  ");
         !is_code && !lead.iter().any(|byte| byte.is_ascii_lowercase() || b"|>(".contains(byte))
     }

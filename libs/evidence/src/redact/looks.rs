@@ -104,6 +104,23 @@ pub(super) fn random(value: &[u8]) -> bool {
     value.len() >= 16 && letters >= 3 && longest >= 9 && !value.contains(&b' ') && !wordy(value)
 }
 
+/// Digits and both cases in no order, which shows chance in fewer characters than `random` needs.
+pub(super) fn scrambled(value: &[u8]) -> bool {
+    let value = sample(value);
+    let is_mixed = |run: &[u8]| {
+        let has_all = [u8::is_ascii_digit, u8::is_ascii_lowercase, u8::is_ascii_uppercase].map(|it| run.iter().any(it));
+        run.len() >= 12 && has_all == [true; 3] && words(run).count() >= 4
+    };
+    value.iter().all(|byte| is_name(*byte) || b"+/=".contains(byte))
+        && value.split(|byte| !byte.is_ascii_alphanumeric()).any(is_mixed)
+        && !wordy(value)
+}
+
+/// Made by a machine, for where a name or a command already suggests a secret.
+pub(super) fn generated(value: &[u8]) -> bool {
+    random(value) || scrambled(value)
+}
+
 /// Base64 of random bytes, and so neither a path nor a digest in hex.
 pub(super) fn key_material(run: &[u8]) -> bool {
     let run = sample(run);

@@ -8,10 +8,11 @@ use super::{
         previous_line, skip, skip_back, skip_blanks, skip_up_to, starts_with,
     },
     judge::{Pair, Tie},
-    looks, marker,
-    name::{Holds, classify, qualifies_key},
+    layouts, looks, marker,
+    name::{Holds, Name, classify, qualifies_key},
     scan::Scan,
     value::{self, after_quote, after_separator},
+    xml,
 };
 
 const MAX_NAME_BYTES: usize = 64;
@@ -30,7 +31,12 @@ pub(super) fn read(scan: &mut Scan<'_>, stem: Range<usize>) -> usize {
     }
     let Some(name) = classify(&text[at.clone()]) else { return end };
     let pair = Pair { text, name, at };
-    let Some((range, tie)) = assigned(&pair).or_else(|| listed(&pair)).or_else(|| following(&pair)) else { return end };
+    let (name, found) = match layouts::login(&pair) {
+        Some(range) => (Name { holds: Holds::Password, kind: marker::PASSWORD, ..name }, Some((range, Tie::Literal))),
+        None => (name, layouts::read(&pair).or_else(|| assigned(&pair)).or_else(|| listed(&pair))),
+    };
+    let pair = Pair { name, ..pair };
+    let Some((range, tie)) = found.or_else(|| following(&pair)) else { return end };
     if tie == Tie::Loose && matches!(text[range.clone()], [b'|' | b'>'] | [b'|' | b'>', b'-' | b'+']) {
         return block(scan, &pair, range.end);
     }
@@ -115,6 +121,7 @@ fn spaced(pair: &Pair<'_>, word: Range<usize>) -> Option<Range<usize>> {
         _ if pair.name.is_variable && is_in_dump(pair, stop(b'\n')) => skip_back(text, stop(b'\n'), is_blank),
         _ => return None,
     };
+    let end = (word.end..end).find(|at| xml::ends_value(text, *at)).unwrap_or(end);
     let more = text.get(word.end..end)?;
     (!more.contains(&b'=') && !contains(more, " -") && !more.contains(&b'/')).then_some(word.start..end)
 }
@@ -201,7 +208,14 @@ fn told(text: &[u8], at: usize) -> Option<usize> {
     let rest = from(text, at);
     if let Some(words) = ["for ", "is generated for "].iter().find(|words| rest.starts_with(words.as_bytes())) {
         let end = skip_up_to(text, at + words.len(), MAX_NAME_BYTES, |byte| byte > b' ');
-        return (before(text, end) == b':').then(|| skip_blanks(text, end));
+        if before(text, end) == b':' {
+            return Some(skip_blanks(text, end));
+        }
+        // "for user root is …" is as often followed by a verdict.
+        let next = skip_up_to(text, end + 1, MAX_NAME_BYTES, |byte| byte > b' ');
+        let start = [end, next].into_iter().find(|at| from(text, *at).starts_with(b" is "))? + " is ".len();
+        let word = &text[start..skip_up_to(text, start, MAX_NAME_BYTES, |byte| byte > b' ')];
+        return (byte(text, end) == b' ' && looks::generated(word)).then_some(start);
     }
     (rest.starts_with(b"is ") || rest.starts_with(b"is: ")).then(|| skip_blanks(text, at + 3))
 }

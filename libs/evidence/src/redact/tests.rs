@@ -61,10 +61,12 @@ fn assert_masks(redactor: &Redactor, cases: impl IntoIterator<Item = impl AsRef<
     assert!(wrong.is_empty(), "\n{}", wrong.join("\n"));
 }
 
-/// A case to a line, with `⏎` for a line end within one. `{R}`, `{H}` and `{P}` stand for a token, hex and a password.
+/// A case to a line, with `⏎` for a line end within one. `{R}`, `{H}` and `{P}` stand for a token, hex and a password,
+/// and `{S}` for a short token.
 fn table(cases: &str) -> Vec<String> {
     let (token, hex) = (random(BASE62, 32, 2), random("0123456789abcdef", 40, 3));
     let cases = cases.replace("{R}", &token).replace("{H}", &hex).replace("{P}", "hunter22");
+    let cases = cases.replace("{S}", &["Zq8x", "W2mL", "p9Rt"].concat());
     cases.lines().map(|case| case.replace('⏎', "\n")).collect()
 }
 

@@ -2,7 +2,10 @@
 
 use std::ops::Range;
 
-use super::bytes::{byte, from, is_name, skip, skip_blanks, skip_up_to, starts_with};
+use super::{
+    bytes::{byte, from, is_name, skip, skip_blanks, skip_up_to},
+    xml,
+};
 
 /// JSON within JSON within JSON has seven before each quote.
 const MAX_BACKSLASHES: usize = 15;
@@ -71,7 +74,15 @@ pub(super) fn bare(text: &[u8], start: usize) -> Range<usize> {
         match rest {
             [] | [0..=b' ', ..] | [b'<', b'/', ..] => break,
             [b'\\', b'n' | b'r' | b't', ..] | [b'\\', b'u', b'0', b'0', b'2', b'6', ..] => break,
-            [b',' | b';' | b'&', ..] if starts_pair(text, end + 1) || starts_with(rest, "&amp;") => break,
+            [b'&', ..] if xml::ends_value(text, end) => break,
+            [b'&', b'a', b'm', b'p', b';', ..] => {
+                let after = xml::after_ampersand(text, end);
+                if starts_pair(text, after) || is_end(text, after) || from(text, after).starts_with(b"&amp; ") {
+                    break;
+                }
+                end = after - 1;
+            }
+            [b',' | b';' | b'&', ..] if starts_pair(text, end + 1) => break,
             [b'(' | b'[' | b'{', ..] => open += 1,
             [b')' | b']' | b'}', ..] if open > 0 => open -= 1,
             [b')' | b']' | b'}', ..] if is_end(text, end + 1) => break,

@@ -112,3 +112,23 @@ ssh://git@git.test:22/r https://registry.test:443/@scope/a http://[::1]:80/a@b
 written by dev@example.org",
     );
 }
+
+#[test]
+fn what_only_stands_near_a_name_stays() {
+    assert_kept(
+        r#"Unexpected token "{S}" in JSON
+the token "Base64UrlEncoder2" is not known
+invalid api key format
+FILE_PAT=test_v2_*.py
+the password for user ci is sha256-hashed
+DB_PASSWORD      The password to use
+DB_PASSWORD      2026-01-05
+| API_TOKEN | required |
+"password":⏎  "type": "text"
+argv "--password" "--verbose"
+auth=('ci', password) auth=('a1', 'b2c3', 'd4')
+echo "::set-output name=token::$TOKEN"
+gh secret set DEPLOY --body "$KEY"
+&lt;password&gt;${env.PASS}&lt;/password&gt; usage: login &lt;password&gt; [host1]"#,
+    );
+}

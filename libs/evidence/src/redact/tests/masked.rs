@@ -198,3 +198,46 @@ fn base64_is_masked_for_what_is_inside() {
         &config[76..]
     ));
 }
+
+#[test]
+fn a_short_token_is_masked_beside_a_weak_name() {
+    assert_table(
+        r#"GH_PAT=«{S}»
++ cargo login «{S}»
++ vault login «{S}»
+mvn -Dsonar.login=«{S}» verify
+the token "«{S}»" was refused
+invalid api key «{S}»
+Password for user postgres is «{S}»"#,
+    );
+}
+
+#[test]
+fn values_apart_from_their_names_are_masked() {
+    assert_table(
+        r#"+ gh secret set DEPLOY --body «{P}»
++ signtool sign /f a.pfx /p «{P}» a.exe
+npm verb argv "publish" "--//registry.test/:_authToken" "«{S}»"
+argv "--password" "«letmein»"
+::set-output name=token::«{S}»
+::add-mask::«{S}»
+get(url, auth=('ci', '«letmein»'))
+HTTPBasicAuth("ci","«{P}»")
+DB_PASSWORD      «{P}»
+| DB_PASSWORD | «{P}» |
+  "password":⏎    "«{P}»","#,
+    );
+}
+
+#[test]
+fn entities_count_as_what_they_stand_for() {
+    assert_table(
+        "&lt;password&gt;«two words»&lt;/password&gt;
+DB_PASSWORD=«Zq8x&amp;W2mLp9»&#10;API_TOKEN=«{S}»&#xA;next line
+a&#10;DB_PASSWORD=«two words»&#10;next
+a&#10;  password: «letmein»&#10;next
+&lt;arg&gt;DB_PASSWORD=«{P}»&lt;/arg&gt;
+DB_PASSWORD=«{P}»&amp;&amp; make
+?token=«{S}»&amp;page=2 ?token=«{S}»&amp;amp;page=2",
+    );
+}

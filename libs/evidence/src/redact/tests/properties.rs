@@ -6,7 +6,7 @@ use super::*;
 
 /// What the rules look for, so that a random text gets deep into them.
 fn pieces() -> Vec<String> {
-    let words = r#"password¦DB_PASSWORD¦token¦API_KEY¦secret¦auth¦sig¦--password¦--password-stdin¦+ echo ¦Authorization¦Bearer ¦Basic ¦Cookie¦https://¦%3A%2F%2F¦%3D¦%40¦@tcp(¦oracle:thin:¦hooks.slack.com/services/¦mysql ¦login ¦machine ¦curl ¦-p¦-u¦-b¦value¦::add-mask::¦Private-Lines: 2¦hunter22¦letmein¦a@b.org¦ACME-1¦eyJhbGciOiJ9¦.eyJ¦sk-¦8Q~¦ZGVwbG95Omh1bnRlcjIy¦[REDACTED:token]¦[REDACTED:¦<![CDATA[¦&quot;¦ -> ¦\n¦\"¦</¦: ¦: |¦é¦漢¦***"#;
+    let words = r#"password¦DB_PASSWORD¦token¦API_KEY¦secret¦auth¦sig¦--password¦--password-stdin¦+ echo ¦Authorization¦Bearer ¦Basic ¦Cookie¦https://¦%3A%2F%2F¦%3D¦%40¦@tcp(¦oracle:thin:¦hooks.slack.com/services/¦mysql ¦login ¦machine ¦curl ¦-p¦-u¦-b¦value¦::add-mask::¦Private-Lines: 2¦hunter22¦letmein¦a@b.org¦ACME-1¦eyJhbGciOiJ9¦.eyJ¦sk-¦8Q~¦ZGVwbG95Omh1bnRlcjIy¦[REDACTED:token]¦[REDACTED:¦<![CDATA[¦&quot;¦&amp;¦&#10;¦&lt;¦&gt;¦ name=¦ -> ¦\n¦\"¦</¦: ¦: |¦é¦漢¦***"#;
     let marks = "==::  \n\n\r\t\"\"'\\@/&;,.?$<>()[]{}|-_".chars().map(String::from);
     let made = [
         github_token(),
@@ -60,7 +60,8 @@ fn hostile_text_takes_linear_time() {
     let begin = boundary("BEGIN", "PRIVATE KEY");
     let lines = [begin.clone() + "\n", begin, boundary("END", "PRIVATE KEY") + "\n"];
     let words = ["token=", "token=$a/", "password=\"", "://a:", "curl ", "sk-", "eyJ", "cookie:a=", "bearer ", "key"];
-    for unit in words.into_iter().chain(lines.iter().map(String::as_str)) {
+    let layouts = ["&lt;token&gt;", ":token&gt;", "token=$a&amp;", "auth=('", "A_TOKEN  ", " name=token::$"];
+    for unit in words.into_iter().chain(layouts).chain(lines.iter().map(String::as_str)) {
         let (text, start) = (unit.repeat((1 << 18) / unit.len()), Instant::now());
         Redactor::default().redact(text);
         // Quadratic work would take minutes.
