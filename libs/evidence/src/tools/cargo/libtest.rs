@@ -68,12 +68,25 @@ fn placed(found: Diagnosis) -> Diagnosis {
 fn verdict(line: Line) -> Option<Diagnosis> {
     let mut near = [line].into_iter().chain(line.before().take(MAX_UNCAPTURED_LINES));
     let (name, said) = near.find_map(|line| line.text().strip_prefix("test ")?.split_once(" ..."))?;
+    let should_panic = name.ends_with(" - should panic");
     let name = name.trim_end_matches(" - should panic");
     let mut earlier = line.before().take(MAX_UNCAPTURED_LINES).take_while(|line| !line.text().starts_with("running "));
     let found = earlier.find(|line| thread(*line) == Some(name)).and_then(panic);
+    // Tests that run side by side print a returned error on a line of its own, with no name.
+    let returned = || {
+        let mut since = line.before().take(MAX_UNCAPTURED_LINES).take_while(|line| !ends_uncaptured(*line));
+        let error = since.find(|line| line.text().starts_with("Error: ")).filter(|_| !should_panic)?;
+        Some(Diagnosis::new(error, Cause::Test, error.text()))
+    };
     let said = if said.starts_with(" Error: ") { said } else { "" };
+    let found = found.or_else(|| said.is_empty().then(returned)?);
     let found = found.unwrap_or_else(|| Diagnosis::new(line, Cause::Test, said));
     Some(Diagnosis { cause: Cause::Test, ..found }.of_test(name).through(Some(line)).being(Role::Mention))
+}
+
+/// What was printed above such a line is another test's.
+fn ends_uncaptured(line: Line) -> bool {
+    line.text().starts_with("running ") || line.text().ends_with("FAILED")
 }
 
 fn thread(line: Line<'_>) -> Option<&str> {
@@ -152,6 +165,18 @@ mod tests {
                 "Symptom Unknown 33-33 | test failed, to rerun pass `--lib`"
             ]
         );
+    }
+
+    #[test]
+    fn an_error_that_an_uncaptured_test_returned() {
+        let log = "running 3 tests\nError: \"bad config\"\ntest a ... ok\ntest b ... FAILED\ntest c ... FAILED\n";
+        assert_eq!(told(log), ["Mention Test 2-4 | b | Error: \"bad config\"", "Mention Test 5-5 | c | "]);
+    }
+
+    #[test]
+    fn a_verdict_between_an_error_and_a_backtrace_is_not_lost() {
+        let log = "Error: Full\ntest a ... FAILED\nstack backtrace:\n   0: b\n        at ./src/lib.rs:2:54\n";
+        assert_eq!(told(log), ["Mention Test 1-2 | a | Error: Full"]);
     }
 
     #[test]

@@ -6,7 +6,7 @@ use super::is_own;
 use crate::{
     line::Line,
     tools::{
-        Diagnosis, leading_place, places,
+        Diagnosis, blame, leading_place, places,
         text::{bare, begins, holds, join},
     },
 };
@@ -86,9 +86,13 @@ fn help(body: &[Line]) -> Option<String> {
 }
 
 fn linker(head: Line, title: &str, body: &[Line]) -> Diagnosis {
-    const FAULTS: &str = "undefined |Undefined |cannot find |unable to find |not found|multiple definition|error";
+    const FAULTS: &str =
+        "undefined |Undefined |cannot find |unable to find |not found|multiple definition|failed|error";
     // The first note is the command.
-    let said = body.iter().copied().skip(2).find(|line| holds(line.text(), FAULTS));
+    let mut notes = body.iter().copied().skip(2);
+    // A full disk or a killed linker explains whatever else is said.
+    let outside = notes.clone().find(|line| blame(line.text()).is_some());
+    let said = outside.or_else(|| notes.find(|line| holds(line.text(), FAULTS)));
     let detail = said.map(|line| bare(line).trim_start_matches("= note: "));
     let found = Diagnosis::new(said.unwrap_or(head), Cause::Code, &join([title].into_iter().chain(detail)));
     let found = found.through(Some(head)).through(body.last().copied());
@@ -115,6 +119,17 @@ mod tests {
                 "Account Code 24-30 | src/lib.rs:3 | E0308: mismatched types: expected `u32`, found `&str`",
                 "Symptom Unknown 34-34 | could not compile `shop` (lib) due to 3 previous errors"
             ]
+        );
+    }
+
+    #[test]
+    fn a_full_disk_is_the_linkers_message() {
+        let log = "error: linking with `cc` failed: exit status: 1\n  |\n  = note: \"cc\" \"a.o\"\n  \
+                   = note: ld: final link failed: No space left on device\n    collect2: error: ld returned 1\n";
+        assert_eq!(
+            told(log),
+            ["Account Code 1-5 | linking with `cc` failed: exit status: 1 ld: final link failed: No space left on \
+              device"]
         );
     }
 

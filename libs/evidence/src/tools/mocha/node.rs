@@ -85,6 +85,8 @@ fn uncaught(head: Line) -> Option<Diagnosis> {
     }
     let mut message = head.after().take(MAX_MESSAGE_LINES).take_while(|line| !is_error(line.text()));
     let first_frame = message.find(|line| stack::frame(*line).is_some())?;
+    // Rust prints a returned error and a backtrace's places in the same way.
+    stack::frame(first_frame).filter(|(file, _)| !file.ends_with(".rs"))?;
     // Vitest labels what a test logged.
     if head.previous().is_some_and(|line| ["stderr | ", "stdout | "].iter().any(|label| line.text().starts_with(label)))
     {
