@@ -166,6 +166,13 @@ FAIL web test/cart.test.ts (5.1 s)
     }
 
     #[test]
+    fn the_root_cause_is_in_the_message() {
+        let log = "  ● wraps\n\n    upload failed\n\n      at f (a.js:4:26)\n\n    Cause:\n        ENOSPC: write\n\n\
+                   \x20         at g (b.js:9:5)\n";
+        assert_eq!(told(log), ["Account Test 1-10 | wraps | a.js:4 | upload failed Caused by: ENOSPC: write"]);
+    }
+
+    #[test]
     fn other_bullets_are_no_failures() {
         let log = "
 ● nginx.service - A web server

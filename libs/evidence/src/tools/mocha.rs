@@ -112,6 +112,13 @@ Done.
     }
 
     #[test]
+    fn the_root_cause_is_in_the_message() {
+        let log = "\n  1) wraps:\n     Error: fetch failed\n      at f (a.js:2:1)\n     Caused by: Error: ENOTFOUND\n\
+                   \x20     at g (b.js:9:5)\n";
+        assert_eq!(told(log), ["Account Test 2-6 | wraps | a.js:2 | Error: fetch failed Caused by: Error: ENOTFOUND"]);
+    }
+
+    #[test]
     fn other_lists_are_no_failures() {
         let log = "
 Next steps:

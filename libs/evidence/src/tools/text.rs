@@ -39,6 +39,14 @@ pub(super) fn join<'a>(parts: impl IntoIterator<Item = &'a str>) -> String {
     parts.flat_map(str::split_whitespace).collect::<Vec<_>>().join(" ")
 }
 
+/// A message with the root of its chain of causes, unless it quotes that already.
+pub(super) fn caused(message: String, root: Option<String>) -> String {
+    match root.filter(|root| !message.contains(root)) {
+        Some(root) => format!("{message} Caused by: {root}"),
+        None => message,
+    }
+}
+
 pub(super) fn is_number(text: &str) -> bool {
     !text.is_empty() && text.bytes().all(|byte| byte.is_ascii_digit())
 }

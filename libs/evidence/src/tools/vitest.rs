@@ -81,7 +81,8 @@ mod tests {
             told(include_str!("../../tests/logs/vitest.log")),
             [
                 "Account Dependency 25-33 | v/missing.test.js:1 | Error: Cannot find package 'left-padd' imported \
-                 from '/build/shop/v/missing.test.js'",
+                 from '/build/shop/v/missing.test.js' Caused by: Error: Failed to load url left-padd (resolved id: \
+                 left-padd) in /build/shop/v/missing.test.js. Does the file exist?",
                 "Account Test 40-55 | cart > adds tax | v/cart.test.js:4 | AssertionError: expected 10 to be 12 // \
                  Object.is equality - Expected + Received - 12 + 10",
                 "Account Test 59-77 | cart > lists items | v/cart.test.js:7 | AssertionError: expected { name: \

@@ -7,13 +7,13 @@ use crate::{
     pattern,
     tools::{
         Diagnosis,
-        text::{bare, begins, holds, is_number, join},
+        text::{bare, begins, caused, holds, is_number, join},
     },
 };
 
 /// A report of the error in `body`, which has no blank lines, placed at its first frame in the project's own code.
 pub(in crate::tools) fn thrown(head: Line, body: &[Line], otherwise: Cause) -> Diagnosis {
-    let message = message(body);
+    let message = caused(message(body), root(body));
     let mut found = Diagnosis::new(head, cause(&message, otherwise), &message).through(body.last().copied());
     found.key = body.first().unwrap_or(&head).index;
     // Babel names the place itself, and all of its frames are its own.
@@ -75,6 +75,15 @@ fn message(body: &[Line]) -> String {
     let legend =
         |text: &str| ["- Expected", "- Snapshot", "+ Received"].into_iter().find(|side| text.starts_with(side));
     join(changes.map(|text| legend(text).unwrap_or(text)))
+}
+
+/// The last of an error's causes, which Jest, Mocha and Node each label in their own way.
+fn root(body: &[Line]) -> Option<String> {
+    const LABELS: &str = "Cause:|Caused by:|[cause]:";
+    // Before the frames, such a label is part of the message.
+    let rest = &body[body.iter().position(|line| is_frame(*line))?..];
+    let said = message(&rest[rest.iter().rposition(|line| begins(bare(*line), LABELS))?..]);
+    Some(said.split_once(':')?.1.trim().to_owned())
 }
 
 fn cause(message: &str, otherwise: Cause) -> Cause {

@@ -21,9 +21,18 @@ pub(super) fn read(line: Line) -> Option<Diagnosis> {
         let is_past = |next: &Line| error(*next).is_none() && next.previous().and_then(error).is_some();
         let body: Vec<_> = line.after().take_while(|next| !is_past(next)).collect();
         Some(raised(&body, Cause::Code)?.through(Some(line)))
+    } else if text.starts_with("ERROR: usage: ") {
+        misuse(line)
     } else {
         listed(line)
     }
+}
+
+/// What is wrong with the arguments comes after the usage.
+fn misuse(head: Line) -> Option<Diagnosis> {
+    let mut near = head.after().take(MAX_MESSAGE_LINES);
+    let (line, (_, message)) = near.find_map(|line| Some((line, line.text().split_once(": error: ")?)))?;
+    Some(Diagnosis::new(line, Cause::Config, message).through(Some(head)))
 }
 
 /// What is centred in a rule. Rules between frames have only marks.
@@ -89,8 +98,12 @@ fn placed(found: Diagnosis, body: &[Line]) -> Diagnosis {
     }
 }
 
-/// The last exception of a chain, in the long or the short style.
 fn raised(body: &[Line], usual: Cause) -> Option<Diagnosis> {
+    traceback::with_root(body, |lines| last_raised(lines, usual))
+}
+
+/// The last exception of a chain, in the long or the short style.
+fn last_raised(body: &[Line], usual: Cause) -> Option<Diagnosis> {
     let last = body.iter().rposition(|line| error(*line).is_some())?;
     let first = body[..last].iter().rposition(|line| error(*line).is_none()).map_or(0, |before| before + 1);
     let mut lines = &body[first..=last];
@@ -161,7 +174,9 @@ mod tests {
                  total([4, 6])",
                 "Account Test 32-44 | test_name[a - b] | tests/test_cart.py:19 | AssertionError: assert 'a - b' == \
                  'ok' - ok + a - b",
-                "Account Test 45-99 | test_load | shop/cart.py:12 | RuntimeError: bad cart",
+                "Account Test 45-99 | test_load | shop/cart.py:12 | RuntimeError: bad cart Caused by: \
+                 json.decoder.JSONDecodeError: Expecting property name enclosed in double quotes: line 1 column 2 \
+                 (char 1)",
                 "Account Test 100-132 | test_parse | tests/test_cart.py:27 | json.decoder.JSONDecodeError: \
                  Expecting value: line 1 column 1 (char 0)",
                 "Mention Test 134-134 | tests/test_cart.py::TestCart::test_total | tests/test_cart.py | assert 10 \
@@ -250,6 +265,12 @@ mod tests {
                 "Account Dependency 27-30 | conf/conftest.py:1 | ModuleNotFoundError: No module named 'absent'"
             ]
         );
+    }
+
+    #[test]
+    fn arguments_that_are_not_known() {
+        let log = "ERROR: usage: pytest [options]\npytest: error: unrecognized arguments: --cov\n  inifile: None\n";
+        assert_eq!(told(log), ["Account Config 1-2 | unrecognized arguments: --cov"]);
     }
 
     #[test]

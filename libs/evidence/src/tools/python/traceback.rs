@@ -7,7 +7,7 @@ use crate::{
     pattern,
     tools::{
         Diagnosis, Role,
-        text::{bare, begins, holds, indent, is_blank, join, section},
+        text::{bare, begins, caused, holds, indent, is_blank, join, section},
     },
 };
 
@@ -28,11 +28,12 @@ fn chain(mut head: Line) -> Option<Vec<Line>> {
         let exception = *frames.last()?;
         body.extend(frames);
         let mut near = exception.after().take(MAX_MESSAGE_LINES).take_while(|line| bare(*line) != HEADING);
-        let link = near.find(|line| begins(bare(*line), LINKS));
+        let link = near.find(is_link);
         match link.and_then(|link| link.after().take(2).find(|line| bare(*line) == HEADING)) {
             Some(next) => head = next,
             None => break,
         }
+        body.extend(link);
     }
     Some(body)
 }
@@ -55,8 +56,24 @@ fn unparsed(line: Line) -> Option<Vec<Line>> {
     Some(vec![line.before().take(3).find(|earlier| frame(bare(*earlier)).is_some())?, line])
 }
 
-/// The last exception in some lines, at the deepest frame that is the project's.
+fn is_link(line: &Line) -> bool {
+    begins(bare(*line), LINKS)
+}
+
+/// The exception that `last` finds in some lines, with the first of its chain.
+pub(super) fn with_root(body: &[Line], last: impl Fn(&[Line]) -> Option<Diagnosis>) -> Option<Diagnosis> {
+    let found = last(body)?;
+    let earlier = &body[..body.iter().rposition(is_link).unwrap_or_default()];
+    let root = earlier.split(is_link).find_map(last).map(|root| root.message);
+    Some(Diagnosis { message: caused(found.message, root), ..found })
+}
+
 pub(super) fn thrown(body: &[Line], usual: Cause) -> Option<Diagnosis> {
+    with_root(body, |lines| last_thrown(lines, usual))
+}
+
+/// The last exception in some lines, at the deepest frame that is the project's.
+fn last_thrown(body: &[Line], usual: Cause) -> Option<Diagnosis> {
     let (frames, rest) = body.split_at(body.iter().rposition(|line| frame(bare(*line)).is_some())? + 1);
     let depth = indent(*frames.last()?);
     let said = rest.iter().copied().skip_while(|line| is_blank(*line) || indent(*line) >= depth);
@@ -99,7 +116,9 @@ mod tests {
         assert_eq!(
             told(include_str!("../../../tests/logs/python.log")),
             [
-                "Trace Code 1-22 | /builds/shop/shop/cart.py:12 | RuntimeError: bad cart",
+                "Trace Code 1-22 | /builds/shop/shop/cart.py:12 | RuntimeError: bad cart Caused by: \
+                 json.decoder.JSONDecodeError: Expecting property name enclosed in double quotes: line 1 column 2 \
+                 (char 1)",
                 "Trace Code 23-26 | /builds/shop/bad/test_syntax.py:1 | SyntaxError: invalid syntax",
                 "Trace Dependency 27-30 | /builds/shop/bad/test_import.py:1 | ModuleNotFoundError: No module named \
                  'absent'"

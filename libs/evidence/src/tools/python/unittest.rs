@@ -52,7 +52,9 @@ mod tests {
             told(include_str!("../../../tests/logs/unittest.log")),
             [
                 "Account Test 2-27 | unit.test_cart.CartTest.test_load | /builds/shop/shop/cart.py:12 | \
-                 RuntimeError: bad cart",
+                 RuntimeError: bad cart Caused by: \
+                 json.decoder.JSONDecodeError: Expecting property name enclosed in double quotes: line 1 column 2 \
+                 (char 1)",
                 "Account Dependency 29-41 | unit.test_import | /builds/shop/unit/test_import.py:1 | \
                  ModuleNotFoundError: No module named 'absent'",
                 "Account Test 44-50 | unit.test_cart.CartTest.test_each (n=2) | /builds/shop/unit/test_cart.py:16 | \
