@@ -31,7 +31,7 @@ use forgeyard_domain::recommendation::Cause;
 pub(crate) use self::{
     environment::blame,
     place::{is_foreign, leading_place, places},
-    remedy::remedy,
+    remedy::{remedy, remedy_with, unboxed},
     wrappers::unwrap,
 };
 use crate::line::Line;

@@ -6,7 +6,7 @@ use crate::{
     line::Line,
     pattern,
     rank::clip,
-    tools::{remedy, unwrap},
+    tools::{remedy, remedy_with, unboxed, unwrap},
     verdict::is_framing,
 };
 
@@ -23,15 +23,16 @@ pub(super) fn message(line: Line) -> String {
 
 /// A remedy on the line. One that ends in a colon gives its command on the next.
 pub(super) fn fix(line: Line) -> Option<String> {
-    match line.text().strip_suffix(':') {
-        Some(text) => Some(format!("{}: {}", remedy(text).filter(|advice| text.ends_with(advice))?, sequel(line)?)),
-        None => remedy(line.text()).map(str::to_owned),
+    let text = unboxed(line.text());
+    match text.strip_suffix(':') {
+        Some(heading) => remedy_with(heading, sequel(line)?),
+        None => remedy(text).map(str::to_owned),
     }
 }
 
 fn sequel(line: Line<'_>) -> Option<&str> {
     let next = line.after().take(4).find(|line| line.text().contains(char::is_alphanumeric))?;
-    (!is_framing(next.whole())).then(|| next.text().trim())
+    (!is_framing(next.whole())).then(|| unboxed(next.text()))
 }
 
 /// The kind of failure that a message suggests, or else the step's command.
@@ -66,6 +67,15 @@ mod tests {
     fn a_command_below_its_advice_is_part_of_the_fix() {
         assert_eq!(fix(first("Stale. To fix this, run:\n\n  make gen\n")).unwrap(), "To fix this, run: make gen");
         assert_eq!(fix(first("Stale files:\n  a.go\n")), None);
+        for (log, advice) in [
+            ("║ Please run this: ║\n║   ║\n║   npx a install ║\n", Some("Please run this: npx a install")),
+            ("To add an exception, call:\n\n\tgit config a\n", Some("To add an exception, call: git config a")),
+            ("Stale. Run the following and commit:\n  make\n", Some("Run the following and commit: make")),
+            ("To address all issues, run:\n  npm audit fix\n", None),
+            ("To see a list of scripts, run:\n  npm run\n", None),
+        ] {
+            assert_eq!(fix(first(log)).as_deref(), advice);
+        }
     }
 
     #[test]

@@ -72,6 +72,7 @@ fn compiler(head: Line) -> Option<Diagnosis> {
     let notes = head.after().take(MAX_CONTEXT_LINES).take_while(is_detail);
     let cause = if message.contains("[-Werror") { Cause::Lint } else { Cause::Code };
     let fix = message.split_once("; ").map(|(_, advice)| advice).filter(|advice| advice.starts_with("did you mean"));
+    let fix = fix.or_else(|| notes.clone().find_map(advice));
     let found = Diagnosis { fix: fix.map(str::to_owned), ..Diagnosis::new(head, cause, message) };
     // An error in a template is the fault of the code that used it.
     let uses = |line: &Line| holds(line.text(), "required from|in instantiation of|in expansion of|expanded from");
@@ -81,6 +82,13 @@ fn compiler(head: Line) -> Option<Diagnosis> {
     });
     let (line, file, number) = user.unwrap_or((head, file, number));
     Some(found.at(file, number).through(Some(line)).through(notes.last()))
+}
+
+/// A note that says what to change. Most only say where something was declared.
+fn advice(line: Line<'_>) -> Option<&str> {
+    let (_, note) = line.text().split_once(": note: ")?;
+    let is_advice = begins(note, "include |did you mean|suggested alternative: ");
+    (is_advice || holds(note, "did you forget|probably fixable by")).then_some(note)
 }
 
 /// `cart.cpp(4,12): error C2065: 'cout': undeclared identifier [shop.vcxproj]`
@@ -161,6 +169,12 @@ mod tests {
                 "Symptom Unknown 14-14 | linker command failed with exit code 1 (use -v to see invocation)"
             ]
         );
+    }
+
+    #[test]
+    fn a_note_can_be_the_fix() {
+        let log = "a.c:4:2: error: no ‘printf’\n    4 |  printf();\na.c:1:1: note: include ‘<stdio.h>’\n";
+        assert_eq!(told(log), ["Account Code 1-3 | a.c:4 | no ‘printf’ | fix: include ‘<stdio.h>’"]);
     }
 
     #[test]

@@ -1,10 +1,13 @@
 //! The sentence in which a tool tells its user how to put things right.
 
+use super::text::{begins, holds};
+
 /// Begin advice, whatever follows.
 const OPENERS: &str = "did you mean|perhaps you meant|maybe you meant|did you forget|have you run|hint: |help: |\
     to fix this|to fix it|to resolve this|please run|please re-run|please rerun|please install|please update|\
     please upgrade|please set|please add|please use|please commit|you need to run|you may need to|you might need to|\
-    you should run|you must run|try running|try installing|try adding|make sure ";
+    you should run|you must run|try running|try installing|try adding|make sure |\
+    run the following|run this command";
 
 /// Begin advice only with a quoted command or a purpose, since CI systems title each step "Run …".
 const VERBS: &str = "run |re-run |rerun |try |execute ";
@@ -16,6 +19,29 @@ const BOILERPLATE: &str = "--stacktrace|--debug|--info|--scan|--verbose|--help|-
     latest version|upgrade pip|log file|the log|logging|try again|initial branch|default branch|defaultbranch|\
     git branch -m|suppress this|commonly chosen|just-created branch|disable this message|autoremove|\
     correct access rights";
+
+/// End a sentence such as "To add an exception, call:".
+const CALLS: &str = " run| call| execute| use| try";
+/// Purposes that put nothing right.
+const ASIDES: &str = "to see|to learn|to view|to list|to show|to get |to debug|to start|to use ";
+
+/// A line without the sides of a box that is drawn around it.
+pub(crate) fn unboxed(line: &str) -> &str {
+    line.trim_matches(|c: char| c.is_whitespace() || matches!(c, '║' | '│' | '┃'))
+}
+
+/// Advice that ends in a colon, given without it, and the command below it.
+pub(crate) fn remedy_with(heading: &str, command: &str) -> Option<String> {
+    let purpose = || {
+        let sentence = sentences(heading).last()?;
+        let lower = sentence.to_ascii_lowercase();
+        let calls = lower.starts_with("to ") && CALLS.split('|').any(|verb| lower.ends_with(verb));
+        (calls && !begins(&lower, ASIDES) && !holds(&lower, BOILERPLATE)).then_some(sentence)
+    };
+    let advice = remedy(heading).filter(|advice| heading.ends_with(advice));
+    let advice = advice.or_else(|| purpose().filter(|_| !holds(command, BOILERPLATE)))?;
+    Some(format!("{advice}: {command}"))
+}
 
 pub(crate) fn remedy(line: &str) -> Option<&str> {
     if line.contains("notice") || line.contains("[group]") {
