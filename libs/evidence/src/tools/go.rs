@@ -1,6 +1,7 @@
 //! The Go compiler, modules, vet, Staticcheck and golangci-lint.
 
 mod crash;
+mod json;
 mod test;
 
 use forgeyard_domain::recommendation::Cause;
@@ -21,8 +22,9 @@ pub(super) const TOOL: Tool = Tool {
         "fatal error: ",
         "WARNING: DATA RACE",
         ": checksum mismatch",
+        json::FAIL,
     ],
-    read,
+    read: |line| if line.text().starts_with("{\"") { json::read(line) } else { read(line) },
 };
 
 const MISSING: &str = "no required module provides|missing go.sum entry|cannot find package|cannot find module|\
