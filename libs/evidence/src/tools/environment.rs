@@ -1,5 +1,8 @@
 //! Lines that tell of a failure outside the code, whichever tool printed them.
 
+#[cfg(test)]
+mod tests;
+
 use std::sync::LazyLock;
 
 use aho_corasick::{AhoCorasick, AhoCorasickKind};
@@ -34,6 +37,7 @@ const SIGNS: &[(Cause, Check, &str)] = &[
          throttlingexception|e429",
     ),
     (Dependency, ALWAYS, "repository does not exist"),
+    (Config, is_not_executable, "permission denied"),
     (
         Permission,
         ALWAYS,
@@ -73,7 +77,9 @@ const SIGNS: &[(Cause, Check, &str)] = &[
          trouble with your network|lost communication with the server|(serviceunavailable)|e500|e502|e503|e504",
     ),
     (Network, |before, _| before.contains("connection to the server"), "was refused"),
-    (Network, is_status, "429|500|502|503|504|520|521|522|523|524"),
+    // What answers on this machine is the code under test, though its 502 may be a proxy's.
+    (Network, |before, after| is_status(before, after) && !names_host(before, after, LOCAL_HOSTS), "500"),
+    (Network, is_status, "429|502|503|504|520|521|522|523|524"),
     (
         Timeout,
         ALWAYS,
@@ -119,7 +125,12 @@ const QUOTING_STARTS: &str = "✓|✔|√|✕|×|✗|●|○|↓|▶|ok |not ok 
 
 /// Words of an assertion, in which an error is only a value that was compared.
 const COMPARING: &str = "expected|expect(|expecting |assert |assert(|assert.|assert_|assertion|assertequal|\
-    want |want:|wanted |received:|actual:|got:|left:|right:|== |!= ";
+    want |want:|wanted |received:|actual:|got:|left:|right:|== |!= |did not raise|not raised|did not throw|\
+    nothing was raised|nothing was thrown";
+
+const LOCAL_HOSTS: &str = "localhost|127.0.0.1|0.0.0.0|[::1]";
+/// What test clients call the application, which they reach without a network.
+const TEST_HOSTS: &str = "testserver|test|test.host";
 
 struct Phrases {
     finder: AhoCorasick,
@@ -190,7 +201,26 @@ fn is_status(before: &str, after: &str) -> bool {
     let an_access_log = before.ends_with("\" ");
     // Tests say "got" too, but cargo says it of a URL.
     let bare_got = lead.ends_with(", got") && !lead.contains("://");
-    REASONS.split('|').any(named) || (ends_with_any(lead, LEADS) && !an_access_log && !bare_got)
+    (REASONS.split('|').any(named) || (ends_with_any(lead, LEADS) && !an_access_log && !bare_got))
+        && !names_host(before, after, TEST_HOSTS)
+}
+
+/// Whether a URL on the line is of one of some hosts.
+fn names_host(before: &str, after: &str, hosts: &str) -> bool {
+    let is_host = |url: &str| {
+        let mut rests = hosts.split('|').filter_map(|host| url.strip_prefix(host));
+        rests.any(|rest| !rest.starts_with(|c: char| c.is_alphanumeric() || matches!(c, '.' | '-' | '_')))
+    };
+    [before, after].iter().any(|text| text.split("://").skip(1).any(is_host))
+}
+
+/// A shell's words for a program that lacks its execute bit. It has the same for a file that it cannot write.
+fn is_not_executable(before: &str, after: &str) -> bool {
+    let Some((_, path)) = before.strip_suffix(": ").and_then(|lead| lead.rsplit_once(": ")) else { return false };
+    let name = path.rsplit('/').next().unwrap_or(path);
+    let is_program = ends_with_any(name, ".sh|.bash|.py|.pl|.rb|gradlew|mvnw")
+        || (!name.contains('.') && (!path.starts_with('/') || path.contains("bin/")));
+    after.is_empty() && is_program && !path.contains(' ') && (is_shell(before) || before.starts_with("make"))
 }
 
 fn is_exit_code(before: &str, _: &str) -> bool {
@@ -220,132 +250,4 @@ fn is_variable(before: &str, after: &str) -> bool {
     let harmless = ["warn", "skipping", "default", "using ", "referenceerror", "nameerror"];
     (shouted || line.contains("environment variable") || line.contains("env var"))
         && !harmless.iter().any(|word| line.contains(word))
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    fn assert_all(lines: &str, cause: Option<Cause>) {
-        let wrong: Vec<_> = lines.lines().map(|line| (line, blame(line))).filter(|(_, got)| *got != cause).collect();
-        assert!(wrong.is_empty(), "{wrong:#?}");
-    }
-
-    #[test]
-    fn the_network() {
-        assert_all(
-            "curl: (22) The requested URL returned error: 502
-             curl: (6) Could not resolve host: registry.example
-             fatal: early EOF
-             error: 5120 bytes of body are still expected; unexpected disconnect while reading
-             E: Failed to fetch http://registry.example/a.deb  503  Service Unavailable
-             npm error 502 Bad Gateway - GET https://registry.example/assert-plus
-             Could not resolve dependencies for project a:b:jar:1: status code: 502, reason phrase: Bad Gateway (502)
-             failed to get successful HTTP response from `https://registry.example/config.json`, got 503
-             HTTP 403: API rate limit exceeded for installation
-             Caused by: java.net.SocketTimeoutException: Read timed out
-             db_test.go:12: expected no error, got dial tcp 127.0.0.1:5432: connect: connection refused
-             FAILED tests/test_db.py::test_open - ConnectionRefusedError: [Errno 111]
-             The connection to the server localhost:8080 was refused - did you specify the right host or port?",
-            Some(Network),
-        );
-    }
-
-    #[test]
-    fn resources() {
-        assert_all(
-            "cp: error writing '/dev/full': No space left on device
-             FATAL ERROR: Reached heap limit Allocation failed - JavaScript heap out of memory
-             Killed
-             ./build.sh: line 4:  2113 Killed                  node build.js
-             make: *** [Makefile:2: all] Error 137
-             Process completed with exit code 137.
-             memory allocation of 4096 bytes failed
-             Reason: OOMKilled",
-            Some(Resources),
-        );
-    }
-
-    #[test]
-    fn permission() {
-        assert_all(
-            "fatal: unable to access 'https://git.example/a.git/': The requested URL returned error: 403
-             git@git.example: Permission denied (publickey).
-             remote: Permission to shop/web.git denied to ci-bot.
-             Error response from daemon: unauthorized: the token was revoked
-             requests.exceptions.HTTPError: 401 Client Error: for url: https://registry.example
-             RequestError [HttpError]: Resource not accessible by integration
-             An error occurred (ExpiredToken) when calling the PutObject operation
-             Error from server (Forbidden): pods is forbidden",
-            Some(Permission),
-        );
-    }
-
-    #[test]
-    fn time_limits() {
-        assert_all(
-            "The job running on runner a has exceeded the maximum execution time of 30 minutes.
-             ERROR: Job failed: execution took longer than 1h0m0s seconds
-             Too long with no output (exceeded 10m0s)
-             Process completed with exit code 124.",
-            Some(Timeout),
-        );
-    }
-
-    #[test]
-    fn configuration() {
-        assert_all(
-            "sh: 1: jest: not found
-             ./ci.sh: line 3: protoc: command not found
-             ./ci.sh: line 9: TAG: unbound variable
-             Error: Input required and not supplied: token
-             Error: DATABASE_URL is not set
-             Missing required environment variable: region
-             exec /app/server: exec format error",
-            Some(Config),
-        );
-    }
-
-    #[test]
-    fn dependencies() {
-        assert_all(
-            "E: Unable to locate package libfoo-dev
-             ERROR: No matching distribution found for requests==99.0
-             go: git.example/a@v9.9.9: invalid version: unknown revision v9.9.9
-             Error response from daemon: manifest for node:99 not found
-             pull access denied for shop, repository does not exist or may require 'docker login'",
-            Some(Dependency),
-        );
-    }
-
-    #[test]
-    fn names_source_assertions_and_other_numbers_blame_nothing() {
-        assert_all(
-            r#"✓ retries on 502 Bad Gateway (3 ms)
-             ● client › gives up when the connection reset
-             1) reports permission denied
-             returns 403 Forbidden for guests
-             test net::connection_refused ... ok
-             --- FAIL: TestDial/connection refused (0.00s)
-             tests/test_a.py::test_it[connection refused] PASSED
-             > 12 |   throw new Error("out of memory")
-             raise PermissionError("permission denied")
-             log.error("no space left on device");
-             + grep -q 'connection refused' out.txt
-             expected 200, got 502
-             api_test.go:9: status 502, want 200
-             E       assert 403 == 200
-             AssertionError: expected '502 Bad Gateway' to equal '200 OK'
-             Received: "ECONNREFUSED"
-             go test --timeout 500 --retry-connection-refused -XX:+HeapDumpOnOutOfMemoryError
-             src/api.rs:502:13: error: mismatched types
-             Ran 403 tests in 0.502s, 137 skipped, killed 3 mutants
-             127.0.0.1 "GET /a HTTP/1.1" 502 17
-             "OOMKilled": false,
-             lookup user: not found
-             ReferenceError: API_URL is not defined
-             é502é"#,
-            None,
-        );
-    }
 }
