@@ -13,6 +13,8 @@ mod api {
     mod cli;
     mod evidence;
     mod faults;
+    mod policy;
+    mod routing;
     mod tasks;
 }
 

@@ -52,6 +52,7 @@ impl Turns {
 
 #[tracing::instrument(name = "ai.context", skip_all)]
 pub(crate) async fn run(broker: &Broker, step: &Step) -> Result<StepResult, StepError> {
+    let redactor = step.redactor(broker)?;
     let tenant_uid = step.tenant.uid().unwrap_or_default();
     let _turn =
         step.cancel.run_until_cancelled(broker.gathering.turn(&tenant_uid)).await.ok_or(StepError::NotCurrent)?;
@@ -68,7 +69,6 @@ pub(crate) async fn run(broker: &Broker, step: &Step) -> Result<StepResult, Step
         }
         Err(_) => return Err(Reason::EvidenceUnavailable.because("Reading the evidence took over a minute.").into()),
     };
-    let redactor = broker.redactor.clone();
     let bundling = tokio::task::spawn_blocking(move || bundle(&redactor, evidence));
     let bundle = bundling.await.map_err(|_| StepError::Crashed)??;
     Ok(StepResult::Gathered(Context {

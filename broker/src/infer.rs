@@ -8,7 +8,7 @@ use std::time::Instant;
 use forgeyard_advisor::{Consultation, Origin};
 use forgeyard_crds::AiProvider;
 use forgeyard_domain::{
-    budget::{Allowance, Usage},
+    budget::Usage,
     model::Tokens,
     reason::{Problem, Reason},
     step::StepResult,
@@ -17,6 +17,7 @@ use forgeyard_evidence::{Bundle, Redacted};
 use forgeyard_providers::{Adapter, Authorize};
 use jiff::Timestamp;
 use kube::{Api, ResourceExt};
+use parking_lot::Mutex;
 use ulid::Ulid;
 
 use self::{
@@ -35,9 +36,11 @@ pub(crate) async fn run(broker: &Broker, step: &Step) -> Result<StepResult, Step
     let provider = Api::<AiProvider>::all(broker.client.clone()).get_opt(&attempt.provider).await?;
     let provider = provider.ok_or_else(|| AiProvider::not_found(&attempt.provider))?;
     provider.admits(step.tenant.labels(), &context.data_classes)?;
+    step.policies(broker).admit_provider(&provider, &context.data_classes)?;
+    let redactor = step.redactor(broker)?;
 
     let bundle: Bundle = step.run.get(context.bundle).await?;
-    let question = step.task.spec.question.as_deref().map(|question| broker.redactor.line(question));
+    let question = step.task.spec.question.as_deref().map(|question| redactor.line(question));
     let origin = Origin {
         id: Ulid::generate().to_string(),
         now: Timestamp::now(),
@@ -48,8 +51,8 @@ pub(crate) async fn run(broker: &Broker, step: &Step) -> Result<StepResult, Step
         model_version: None,
         sampling: None,
     };
-    let (advice, usage, origin) = match Target::of(broker, step, &provider, attempt).await? {
-        None => (Ok(forgeyard_advisor::by_rules(&bundle)), Usage::default(), origin),
+    let (advice, usage, origin, rejected) = match Target::of(broker, step, &provider, attempt).await? {
+        None => (Ok(forgeyard_advisor::by_rules(&bundle)), Usage::default(), origin, None),
         Some(target) => {
             let (consultation, usage) = consult(broker, step, &provider, &target, &bundle, question.as_ref()).await?;
             let reported = consultation.model_version.map(|version| Redacted::new(&version).to_string());
@@ -60,7 +63,7 @@ pub(crate) async fn run(broker: &Broker, step: &Step) -> Result<StepResult, Step
                 sampling: provider.spec.sampling,
                 ..origin
             };
-            (consultation.advice, usage, origin)
+            (consultation.advice, usage, origin, consultation.rejected)
         }
     };
     Ok(match advice {
@@ -68,10 +71,11 @@ pub(crate) async fn run(broker: &Broker, step: &Step) -> Result<StepResult, Step
             lines_shown: advice.lines_shown,
             recommendation: Box::new(advice.record(origin)),
             usage,
+            rejected: rejected.map(|why| redactor.line(&why).to_string()),
         },
         // A server's error text is as untrusted as a log.
         Err(problem) => {
-            StepResult::Failed { problem: problem.reason.because(&*broker.redactor.line(&problem.message)), usage }
+            StepResult::Failed { problem: problem.reason.because(&*redactor.line(&problem.message)), usage }
         }
     })
 }
@@ -85,10 +89,15 @@ async fn consult(
     question: Option<&Redacted>,
 ) -> Result<(Consultation, Usage), StepError> {
     // Status misses a call that the operator gave up on, and the store may have been lost: believe the higher.
-    let allowance = step.task.allowance();
-    let spent = allowance.spent.at_least(step.run.spent_before(step.number).await?);
-    let limits =
-        Limits::new(provider, Allowance { spent, ..allowance }, step.deadline.duration_since(Timestamp::now()));
+    let in_status = step.task.status.as_ref().and_then(|status| status.usage).unwrap_or_default();
+    let spent = in_status.at_least(step.run.spent_before(step.number).await?);
+    let allowance = step.policies(broker).budget(step.task.budget()).allowance(spent);
+    let limits = Limits::new(provider, allowance, step.deadline.duration_since(Timestamp::now()));
+    let paid = Mutex::new(Tokens::default());
+    let room = |so_far| {
+        *paid.lock() = so_far;
+        limits.room_after(so_far)
+    };
     let adapter = Adapter {
         http: broker.http.clone(),
         api: target.api,
@@ -96,11 +105,11 @@ async fn consult(
         model: provider.spec.model.clone().unwrap_or_default(),
         max_output_tokens: limits.room.output_tokens,
         sampling: provider.spec.sampling.clone().unwrap_or_default(),
-        authorize: Egress { broker, step, credential: &target.credential, limits: &limits },
+        authorize: Egress { broker, step, credential: &target.credential, limits: &limits, paid: &paid },
     };
     let started = Instant::now();
     let cut_short = tokio::select! {
-        consultation = forgeyard_advisor::ask(&adapter, bundle, question, limits.room) => {
+        consultation = forgeyard_advisor::ask(&adapter, bundle, question, room) => {
             let usage = limits.bill(consultation.tokens, started.elapsed());
             return Ok((consultation, usage));
         }
@@ -109,7 +118,10 @@ async fn consult(
     };
     let reserved = step.run.record(step.number).await?.unwrap_or_default().reserved;
     let tokens = Tokens { input: reserved.input_tokens, output: reserved.output_tokens };
-    Ok((Consultation { advice: Err(cut_short), tokens, model_version: None }, limits.bill(tokens, started.elapsed())))
+    Ok((
+        Consultation { advice: Err(cut_short), tokens, model_version: None, rejected: None },
+        limits.bill(tokens, started.elapsed()),
+    ))
 }
 
 /// Nothing is sent before the store holds its exact body and its worst-case cost.
@@ -118,12 +130,15 @@ struct Egress<'a> {
     step: &'a Step,
     credential: &'a Credential,
     limits: &'a Limits,
+    /// What the attempt's earlier requests used.
+    paid: &'a Mutex<Tokens>,
 }
 
 impl Authorize for Egress<'_> {
     async fn authorize(&self, body: &[u8]) -> Result<Option<String>, Problem> {
         let request = self.step.run.put(body.to_vec()).await?;
-        self.step.run.start(self.step.number, request, self.limits.worst_case(body.len())).await?;
+        let worst_case = self.limits.worst_case(*self.paid.lock(), body.len());
+        self.step.run.start(self.step.number, request, worst_case).await?;
         match self.credential {
             Credential::None => Ok(None),
             Credential::ApiKey(key) => Ok(Some(key.clone())),

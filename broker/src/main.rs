@@ -14,7 +14,6 @@ mod tenants;
 use std::{net::SocketAddr, path::PathBuf, process::ExitCode, sync::Arc};
 
 use clap::Parser;
-use forgeyard_evidence::{RedactionRules, Redactor, RuleError};
 use kube::{Client, Config};
 
 #[derive(Parser)]
@@ -37,15 +36,6 @@ struct Args {
     /// A name or address that callers reach the broker by
     #[arg(long = "server-name", required = true)]
     server_names: Vec<String>,
-    /// A regular expression for more to mask: its first group, or else its whole match
-    #[arg(long)]
-    redact: Vec<String>,
-    /// A regular expression for text that only looks like a secret
-    #[arg(long)]
-    allow: Vec<String>,
-    /// Mask e-mail addresses too
-    #[arg(long)]
-    redact_emails: bool,
 }
 
 struct Broker {
@@ -53,7 +43,6 @@ struct Broker {
     http: reqwest::Client,
     namespace: String,
     models_namespace: String,
-    redactor: Arc<Redactor>,
     store: store::Store,
     signer: identity::Signer,
     tenants: tenants::Tenants,
@@ -64,8 +53,6 @@ struct Broker {
 
 #[derive(Debug, thiserror::Error)]
 enum StartError {
-    #[error("in the chart's redaction values, {0}")]
-    Redaction(#[from] RuleError),
     #[error("cannot find the cluster: {0}")]
     Config(#[from] kube::config::InferConfigError),
     #[error("cannot use the cluster: {0}")]
@@ -85,9 +72,6 @@ fn main() -> ExitCode {
 }
 
 async fn run(args: Args) -> Result<(), StartError> {
-    let rules =
-        RedactionRules { patterns: args.redact, allow: args.allow, emails: args.redact_emails, known: Vec::new() };
-    let redactor = Arc::new(Redactor::new(&rules)?);
     let config = Config::infer().await?;
     let client = Client::try_from(config.clone())?;
     let store = store::Store::open(&args.store)?;
@@ -98,7 +82,6 @@ async fn run(args: Args) -> Result<(), StartError> {
         http: forgeyard_providers::http_client().build()?,
         namespace: args.namespace,
         models_namespace: args.models_namespace,
-        redactor,
         store,
         signer,
         tenants: tenants::Tenants::new(client.clone(), config),

@@ -2,14 +2,15 @@
 
 use std::sync::Arc;
 
-use forgeyard_crds::AiTask;
+use forgeyard_crds::{AiPolicy, AiTask, Policies, Redaction};
 use forgeyard_domain::{
     reason::{Problem, Reason},
     step::{GATHER_STEP, StepRequest, StepResult},
 };
+use forgeyard_evidence::{RedactionRules, Redactor};
 use jiff::Timestamp;
 use k8s_openapi::api::core::v1::Namespace;
-use kube::{Api, ResourceExt};
+use kube::{Api, ResourceExt, api::ListParams};
 use tokio_util::sync::CancellationToken;
 
 use crate::{
@@ -45,6 +46,23 @@ pub(crate) struct Step {
     pub(crate) run: Run,
     pub(crate) deadline: Timestamp,
     pub(crate) cancel: CancellationToken,
+    /// Those of the install namespace and of the tenant's, read for this step.
+    policies: Vec<AiPolicy>,
+}
+
+impl Step {
+    pub(crate) fn policies(&self, broker: &Broker) -> Policies<'_> {
+        Policies::of(&self.policies, &broker.namespace, &self.tenant.name_any(), self.tenant.labels())
+    }
+
+    pub(crate) fn redactor(&self, broker: &Broker) -> Result<Redactor, Problem> {
+        let Redaction { patterns, allow, emails } = self.policies(broker).redaction();
+        Redactor::new(&RedactionRules { patterns, allow, emails, known: Vec::new() }).map_err(|_| {
+            // An admin's pattern is not the tenant's to read.
+            Reason::InvalidPolicy
+                .because("An AiPolicy that applies has a wrong redaction pattern. Its status says which.")
+        })
+    }
 }
 
 pub(crate) async fn run(
@@ -55,7 +73,12 @@ pub(crate) async fn run(
 ) -> Result<StepResult, StepError> {
     let tasks = Api::<AiTask>::namespaced(broker.client.clone(), &request.namespace);
     let namespaces = Api::<Namespace>::all(broker.client.clone());
-    let (task, tenant) = tokio::try_join!(tasks.get_opt(&request.name), namespaces.get(&request.namespace))?;
+    let (task, tenant, admins, own) = tokio::try_join!(
+        tasks.get_opt(&request.name),
+        namespaces.get(&request.namespace),
+        policies_in(&broker, &broker.namespace),
+        policies_in(&broker, &request.namespace),
+    )?;
     let task = task.filter(|task| task.uid().as_ref() == Some(&uid)).ok_or(StepError::NotCurrent)?;
     let run = broker.store.run(&tenant.uid().unwrap_or_default(), &uid);
     match run.record(number).await {
@@ -70,8 +93,12 @@ pub(crate) async fn run(
     }
 
     let deadline = deadline_if_current(&task, number, Timestamp::now()).ok_or(StepError::NotCurrent)?;
-    let step = Step { number, task, tenant, run, deadline, cancel };
-    let done = if number == GATHER_STEP { gather::run(&broker, &step).await } else { infer::run(&broker, &step).await };
+    let step = Step { number, task, tenant, run, deadline, cancel, policies: [admins, own].concat() };
+    let done = match step.policies(&broker).admit_task(step.task.spec.type_) {
+        Err(refusal) => Err(refusal.into()),
+        Ok(()) if number == GATHER_STEP => gather::run(&broker, &step).await,
+        Ok(()) => infer::run(&broker, &step).await,
+    };
     let result = match done {
         Ok(result @ StepResult::NotYet { .. }) => return Ok(result),
         Ok(result) => result,
@@ -83,6 +110,11 @@ pub(crate) async fn run(
         tracing::error!(%error, "cannot store a step's result");
     }
     Ok(result)
+}
+
+/// One that cannot be read fails the step, since it might have forbidden it.
+async fn policies_in(broker: &Broker, namespace: &str) -> kube::Result<Vec<AiPolicy>> {
+    Ok(Api::namespaced(broker.client.clone(), namespace).list(&ListParams::default()).await?.items)
 }
 
 fn deadline_if_current(task: &AiTask, number: usize, now: Timestamp) -> Option<Timestamp> {

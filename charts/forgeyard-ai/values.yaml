@@ -19,14 +19,6 @@ defaultRoute:
   # Helm does not track them until the first upgrade, so until then remove them with kubectl.
   enabled: true
 
-# What to mask in every tenant's evidence, beyond the built-in rules. Try a pattern with `forgeyard ai redact`.
-redaction:
-  # Regular expressions. Each masks its first group, or else its whole match.
-  patterns: []
-  # Regular expressions for text that only looks like a secret.
-  allow: []
-  emails: false
-
 # An OTLP/HTTP collector for traces, such as http://collector.observability:4318.
 otlpEndpoint: ""
 

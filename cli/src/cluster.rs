@@ -74,9 +74,12 @@ impl Cluster {
 
     async fn follow(&self, mut task: AiTask) -> Result<Answer, CliError> {
         let name = task.name_any();
-        let give_up_at =
-            task.status.as_ref().and_then(|status| status.deadline).unwrap_or(Timestamp::now() + task.max_duration())
-                + PATIENCE;
+        let give_up_at = task
+            .status
+            .as_ref()
+            .and_then(|status| status.deadline)
+            .unwrap_or(Timestamp::now() + task.budget().duration())
+            + PATIENCE;
         let mut progress = Progress::default();
         let mut changes = watcher::watch_object(self.tasks.clone(), &name).default_backoff().boxed();
         while !task.is_finished() {

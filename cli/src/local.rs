@@ -47,7 +47,7 @@ pub(crate) async fn explain(asked: Explain) -> Result<Answer, CliError> {
     };
     let (advice, usage) = match consulted.map_err(failed)? {
         None => (forgeyard_advisor::by_rules(&bundle), None),
-        Some(Consultation { advice, tokens, model_version }) => {
+        Some(Consultation { advice, tokens, model_version, .. }) => {
             (origin.provider, origin.model) = ("cli".to_owned(), asked.model.model);
             origin.model_version = model_version.map(|version| redactor.line(&version).to_string());
             let usage = Usage { input_tokens: tokens.input, output_tokens: tokens.output, ..Usage::default() };
@@ -108,7 +108,7 @@ async fn consult(
         output_tokens: adapter.max_output_tokens,
         affordable_tokens: u32::MAX.into(),
     };
-    let asking = tokio::time::timeout(timeout, forgeyard_advisor::ask(&adapter, bundle, question, room));
+    let asking = tokio::time::timeout(timeout, forgeyard_advisor::ask(&adapter, bundle, question, move |_| room));
     asking.await.map(Some).map_err(|_| Reason::DeadlineExceeded.because("It did not finish within --timeout."))
 }
 

@@ -2,8 +2,10 @@
 
 #![allow(unreachable_pub, reason = "the KubeSchema derive makes a private copy of each public spec")]
 
+mod budget;
 pub mod conditions;
 mod managed;
+mod policy;
 mod provider;
 mod route;
 mod selector;
@@ -13,10 +15,10 @@ mod task;
 use k8s_openapi::apiextensions_apiserver::pkg::apis::apiextensions::v1::CustomResourceDefinition;
 use kube::CustomResourceExt;
 
-pub use self::{managed::*, provider::*, route::*, selector::*, span::*, task::*};
+pub use self::{budget::*, managed::*, policy::*, provider::*, route::*, selector::*, span::*, task::*};
 
-pub fn definitions() -> [CustomResourceDefinition; 3] {
-    [AiProvider::crd(), AiTask::crd(), ModelRoute::crd()]
+pub fn definitions() -> [CustomResourceDefinition; 4] {
+    [AiPolicy::crd(), AiProvider::crd(), AiTask::crd(), ModelRoute::crd()]
 }
 
 /// A Kubernetes object name.

@@ -4,10 +4,11 @@ use forgeyard_domain::{
     budget::Price,
     model::{ModelApi, Sampling},
     reason::{MAX_MESSAGE_BYTES, Problem, Reason},
-    routing::{DataClass, Destination, Locality},
+    recommendation::MAX_NAME_BYTES,
+    routing::{DataClass, Locality},
 };
 use jiff::{SignedDuration, Timestamp};
-use kube::{CustomResource, KubeSchema};
+use kube::{CustomResource, KubeSchema, ResourceExt};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -29,6 +30,7 @@ use crate::{
         .message("a managed provider names its pods, so its name can have at most 56 characters and no dots"),
     printcolumn = r#"{"name":"Model","type":"string","jsonPath":".spec.model"}"#,
     printcolumn = r#"{"name":"Ready","type":"string","jsonPath":".status.conditions[?(@.type==\"Ready\")].status"}"#,
+    printcolumn = r#"{"name":"Circuit","type":"string","jsonPath":".status.health.circuit"}"#,
     printcolumn = r#"{"name":"Pods","type":"integer","jsonPath":".status.pods"}"#,
     printcolumn = r#"{"name":"Last failure","type":"string","jsonPath":".status.lastFailure.reason"}"#,
     printcolumn = r#"{"name":"Age","type":"date","jsonPath":".metadata.creationTimestamp"}"#,
@@ -68,6 +70,17 @@ pub struct AiProviderSpec {
     /// If true, tasks pass it over, and its pods are removed as their calls end.
     #[serde(default)]
     pub suspend: bool,
+    /// The most tasks that may use it at once. Others queue, and tenants take turns. The default is no limit.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[schemars(range(min = 1))]
+    pub max_concurrency: Option<i32>,
+    /// When tasks pass it over because it keeps failing.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub circuit_breaker: Option<CircuitBreaker>,
+    /// What its owner says happens to prompts, such as how long they are kept. It is for people, and nothing checks it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[schemars(length(max = 1024))]
+    pub data_handling: Option<String>,
     /// What it costs, for budgets and status.usage.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub price: Option<Price>,
@@ -95,6 +108,18 @@ fn default_classes() -> Vec<DataClass> {
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Rules {}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct CircuitBreaker {
+    /// How many attempts in a row must fail, through the provider's own fault, to open the circuit. The default is 3.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[schemars(range(min = 1))]
+    pub failures: Option<i32>,
+    /// How long it stays open before one task tries again. The default is 30s.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub open_for: Option<Span>,
+}
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
@@ -124,12 +149,41 @@ pub struct AiProviderStatus {
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     #[schemars(length(max = 8), extend("x-kubernetes-list-type" = "map", "x-kubernetes-list-map-keys" = ["type"]))]
     pub conditions: Vec<Condition>,
+    /// How attempts on it have gone since it was last edited. Nothing probes it between tasks.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub health: Option<ProviderHealth>,
+    /// The version of the model that last answered, as in a recommendation's provenance.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[schemars(length(max = MAX_NAME_BYTES))]
+    pub model_version: Option<String>,
     /// How many inference pods a managed provider has.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub pods: Option<i32>,
     /// The last time that an inference pod failed. It is cleared when one starts well.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub last_failure: Option<PodFailure>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct ProviderHealth {
+    /// Closed: tasks use it. Open: they pass it over. HalfOpen: they try it one at a time.
+    pub circuit: Circuit,
+    /// Attempts in a row that failed through the provider's own fault.
+    pub consecutive_failures: i32,
+    /// Succeeded, or the last such failure.
+    pub last_outcome: Reason,
+    /// When an open circuit lets a task try again.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[schemars(length(max = 40))]
+    pub retry_at: Option<Timestamp>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub enum Circuit {
+    Closed,
+    Open,
+    HalfOpen,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -145,25 +199,62 @@ pub struct PodFailure {
 }
 
 impl AiProvider {
-    pub fn destination(&self) -> Destination<'_> {
-        Destination {
-            name: self.metadata.name.as_deref().unwrap_or_default(),
-            suspended: self.spec.suspend,
-            locality: self.spec.endpoint.as_ref().map_or(Locality::InCluster, |endpoint| endpoint.locality),
-            allowed_classes: self.spec.rules.is_none().then_some(&self.spec.allowed_data_classes),
+    pub fn locality(&self) -> Locality {
+        self.spec.endpoint.as_ref().map_or(Locality::InCluster, |endpoint| endpoint.locality)
+    }
+
+    /// Whether the provider itself takes evidence of these classes from a tenant with these labels.
+    pub fn admits(&self, tenant: &Labels, classes: &[DataClass]) -> Result<(), Problem> {
+        let name = self.name_any();
+        if self.spec.namespace_selector.as_ref().is_some_and(|selector| !selector.matches(tenant)) {
+            let message = format!("The namespaceSelector of AiProvider {name} does not select this namespace.");
+            return Err(Reason::TenantNotAllowed.because(message));
+        }
+        self.is_active()?;
+        // With rules, no model sees the evidence.
+        match classes.iter().find(|class| self.spec.rules.is_none() && !self.spec.allowed_data_classes.contains(class))
+        {
+            Some(class) => Err(Reason::DataClassNotAllowed
+                .because(format!("The evidence is {class}, which is not in allowedDataClasses of AiProvider {name}."))),
+            None => Ok(()),
         }
     }
 
-    /// Whether a tenant with these labels may send it evidence of these classes.
-    pub fn admits(&self, tenant: &Labels, classes: &[DataClass]) -> Result<(), Problem> {
-        let destination = self.destination();
-        if self.spec.namespace_selector.as_ref().is_some_and(|selector| !selector.matches(tenant)) {
-            return Err(Reason::TenantNotAllowed.because(format!(
-                "The namespaceSelector of AiProvider {} does not select this namespace.",
-                destination.name
-            )));
+    pub fn is_active(&self) -> Result<(), Problem> {
+        let suspended = || Reason::Suspended.because(format!("AiProvider {} is suspended.", self.name_any()));
+        if self.spec.suspend { Err(suspended()) } else { Ok(()) }
+    }
+
+    /// `has_egress` says that a policy lets some evidence leave the cluster.
+    pub fn is_within_reach(&self, has_egress: bool) -> Result<(), Problem> {
+        match self.locality() {
+            locality if has_egress || locality == Locality::InCluster => Ok(()),
+            locality => Err(Reason::EgressNotAllowed.because(format!(
+                "AiProvider {} is {locality}, and no AiPolicy in the install namespace lets evidence leave the cluster. \
+                 Set spec.egress in one or, if the URL is inside the cluster, spec.endpoint.locality to InCluster.",
+                self.name_any()
+            ))),
         }
-        destination.admits(classes)
+    }
+
+    /// What status says of this generation's health.
+    pub fn health(&self) -> Option<ProviderHealth> {
+        self.status.as_ref().filter(|status| Some(status.observed_generation) == self.metadata.generation)?.health
+    }
+
+    /// How many tasks may use it at once.
+    pub fn concurrency(&self, health: Option<ProviderHealth>) -> Option<usize> {
+        match health.map(|health| health.circuit) {
+            Some(Circuit::Open) => Some(0),
+            Some(Circuit::HalfOpen) => Some(1),
+            _ => self.spec.max_concurrency.map(|most| most.unsigned_abs() as usize),
+        }
+    }
+
+    /// The failures that open the circuit, and for how long.
+    pub fn circuit_breaker(&self) -> (i32, SignedDuration) {
+        let CircuitBreaker { failures, open_for } = self.spec.circuit_breaker.unwrap_or_default();
+        (failures.unwrap_or(3), open_for.map_or(SignedDuration::from_secs(30), Span::duration))
     }
 
     pub fn max_output_tokens(&self) -> i64 {

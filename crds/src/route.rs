@@ -61,7 +61,7 @@ pub struct Candidate {
     /// The name of an AiProvider.
     #[schemars(length(max = 253), pattern(NAME_PATTERN))]
     pub provider: String,
-    /// How long to wait for a managed provider's pod to be free, or to get a node. The default is 2m.
+    /// How long to wait for a turn on the provider, for its pod to be free, and for that to get a node. The default is 2m.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub max_queue_wait: Option<Span>,
 }

@@ -2,10 +2,10 @@
 
 use jiff::SignedDuration;
 use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Serialize, Serializer};
 
 /// A positive duration such as `90s` or `1h30m`.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Deserialize)]
 #[serde(transparent)]
 pub struct Span(kube::core::Duration);
 
@@ -14,10 +14,20 @@ impl Span {
         Self(std::time::Duration::from_secs(seconds).into())
     }
 
+    pub(crate) fn duration(self) -> SignedDuration {
+        std::time::Duration::from(self.0).try_into().unwrap_or(SignedDuration::MAX)
+    }
+
     /// The duration, or `default_minutes` if none was given.
     pub(crate) fn or_minutes(span: Option<Self>, default_minutes: i64) -> SignedDuration {
-        span.and_then(|span| std::time::Duration::from(span.0).try_into().ok())
-            .unwrap_or(SignedDuration::from_mins(default_minutes))
+        span.map_or(SignedDuration::from_mins(default_minutes), Self::duration)
+    }
+}
+
+/// In the form that the schema takes, and a person would write.
+impl Serialize for Span {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.serialize_str(&format!("{:#}", self.duration()).replace(' ', ""))
     }
 }
 

@@ -1,25 +1,21 @@
 //! AiTask: one question about one subject, answered once.
 
 use forgeyard_domain::{
-    budget::{Allowance, Usage},
-    money::Money,
+    budget::Usage,
     reason::{MAX_MESSAGE_BYTES, Reason},
     recommendation::Recommendation,
     routing::TaskType,
     step::Context,
 };
-use jiff::{SignedDuration, Timestamp};
+use jiff::Timestamp;
 use kube::{CustomResource, KubeSchema};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    Candidate, KEY_PATTERN, MAX_CANDIDATES, NAME_PATTERN, Span,
+    Budget, Candidate, KEY_PATTERN, MAX_CANDIDATES, NAME_PATTERN,
     conditions::{self, Condition, Truth},
 };
-
-const DEFAULT_MAX_MINUTES: i64 = 15;
-const DEFAULT_MAX_TOTAL_TOKENS: i64 = 40_000;
 
 /// What to explain, and within which limits. It cannot be changed: to try again, create another task.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, CustomResource, KubeSchema)]
@@ -62,7 +58,7 @@ pub struct AiTaskSpec {
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     #[schemars(length(max = 16))]
     pub evidence: Vec<EvidenceInput>,
-    /// Hard limits on time, tokens and cost.
+    /// Hard limits on time, tokens and cost. Policy fills in and caps them: see status.budget.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub budget: Option<Budget>,
 }
@@ -161,21 +157,6 @@ pub struct KeyRef {
     pub key: String,
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "camelCase")]
-pub struct Budget {
-    /// Time for the whole task, with waiting for the subject, queueing and a cold start. The default is 15m.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub max_duration: Option<Span>,
-    /// Prompt and generated tokens over all attempts. The default is 40000.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    #[schemars(range(min = 0, max = 100_000_000))]
-    pub max_total_tokens: Option<i64>,
-    /// Cost over all attempts at the providers' prices, as a decimal string such as "0.10". The default is no limit.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub max_cost: Option<Money>,
-}
-
 /// How the task is going, and its answer. Only the operator writes it.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
@@ -195,6 +176,9 @@ pub struct AiTaskStatus {
     /// For display. Programs should read the Succeeded condition.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub phase: Option<Phase>,
+    /// The limits that the task was given: spec.budget, as policy filled it in and capped it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub budget: Option<Budget>,
     /// When the task fails if it has no answer.
     #[serde(skip_serializing_if = "Option::is_none")]
     #[schemars(length(max = 40))]
@@ -278,17 +262,9 @@ pub enum LifecycleState {
 }
 
 impl AiTask {
-    pub fn max_duration(&self) -> SignedDuration {
-        Span::or_minutes(self.spec.budget.and_then(|budget| budget.max_duration), DEFAULT_MAX_MINUTES)
-    }
-
-    pub fn allowance(&self) -> Allowance {
-        let budget = self.spec.budget.unwrap_or_default();
-        Allowance {
-            max_tokens: budget.max_total_tokens.unwrap_or(DEFAULT_MAX_TOTAL_TOKENS),
-            max_cost: budget.max_cost,
-            spent: self.status.as_ref().and_then(|status| status.usage).unwrap_or_default(),
-        }
+    /// What the task was given, or before that what it asks for.
+    pub fn budget(&self) -> Budget {
+        self.status.as_ref().and_then(|status| status.budget).or(self.spec.budget).unwrap_or_default()
     }
 
     pub fn succeeded(&self) -> Option<&Condition> {

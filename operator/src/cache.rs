@@ -7,7 +7,7 @@ use std::{
     time::{Duration, Instant},
 };
 
-use forgeyard_crds::{AiProvider, AiTask, ModelRoute};
+use forgeyard_crds::{AiPolicy, AiProvider, AiTask, ModelRoute};
 use forgeyard_domain::{pod::PROVIDER_LABEL, step::TRUST_CONFIG_MAP};
 use futures::{
     StreamExt,
@@ -54,21 +54,28 @@ impl<K: Kind> Waker<K> {
 
 pub(crate) struct Wakers {
     pub(crate) tasks: Waker<AiTask>,
-    providers: Waker<AiProvider>,
+    pub(crate) providers: Waker<AiProvider>,
+    policies: Waker<AiPolicy>,
     routes: Waker<ModelRoute>,
 }
 
 pub(crate) struct Queues {
     pub(crate) tasks: UnboundedReceiver<ObjectRef<AiTask>>,
     pub(crate) providers: UnboundedReceiver<ObjectRef<AiProvider>>,
+    pub(crate) policies: UnboundedReceiver<ObjectRef<AiPolicy>>,
     pub(crate) routes: UnboundedReceiver<ObjectRef<ModelRoute>>,
 }
 
 pub(crate) fn queues() -> (Wakers, Queues) {
-    let (tasks, providers, routes) = (unbounded(), unbounded(), unbounded());
+    let (tasks, providers, policies, routes) = (unbounded(), unbounded(), unbounded(), unbounded());
     (
-        Wakers { tasks: Waker(tasks.0), providers: Waker(providers.0), routes: Waker(routes.0) },
-        Queues { tasks: tasks.1, providers: providers.1, routes: routes.1 },
+        Wakers {
+            tasks: Waker(tasks.0),
+            providers: Waker(providers.0),
+            policies: Waker(policies.0),
+            routes: Waker(routes.0),
+        },
+        Queues { tasks: tasks.1, providers: providers.1, policies: policies.1, routes: routes.1 },
     )
 }
 
@@ -84,6 +91,7 @@ pub(crate) struct Cache {
     /// Unfinished tasks only, so that history costs no memory.
     pub(crate) tasks: Store<AiTask>,
     pub(crate) providers: Store<AiProvider>,
+    pub(crate) policies: Store<AiPolicy>,
     pub(crate) routes: Store<ModelRoute>,
     pub(crate) namespaces: Store<Namespace>,
     pub(crate) pods: Store<Pod>,
@@ -105,9 +113,11 @@ impl Cache {
     pub(crate) fn start(client: &Client, namespace: &str, models_namespace: &str, sinks: Sinks) -> (Self, JoinSet<()>) {
         let (tasks, providers, routes) = (Writer::default(), Writer::default(), Writer::default());
         let (namespaces, pods, trust) = (Writer::default(), Writer::default(), Writer::default());
+        let policies = Writer::default();
         let cache = Self {
             tasks: tasks.as_reader(),
             providers: providers.as_reader(),
+            policies: policies.as_reader(),
             routes: routes.as_reader(),
             namespaces: namespaces.as_reader(),
             pods: pods.as_reader(),
@@ -125,6 +135,13 @@ impl Cache {
             Watch::task,
         ));
         watches.spawn(watch.clone().run(Api::all(client.clone()), all(), providers, |_| true, Watch::provider));
+        watches.spawn(watch.clone().run(
+            Api::all(client.clone()),
+            all(),
+            policies,
+            |_| true,
+            |watch, _| watch.wake_everything(),
+        ));
         watches.spawn(watch.clone().run(Api::all(client.clone()), all(), routes, |_| true, Watch::route));
         watches.spawn(watch.clone().run(Api::all(client.clone()), all(), namespaces, |_| true, |_, _| {}));
         let (api, ours) = (Api::namespaced(client.clone(), models_namespace), all().labels(PROVIDER_LABEL));
@@ -139,6 +156,7 @@ impl Cache {
     pub(crate) async fn ready(&self) -> Result<(), WriterDropped> {
         self.tasks.wait_until_ready().await?;
         self.providers.wait_until_ready().await?;
+        self.policies.wait_until_ready().await?;
         self.routes.wait_until_ready().await?;
         self.namespaces.wait_until_ready().await?;
         self.pods.wait_until_ready().await?;
@@ -273,6 +291,7 @@ impl Watch {
         let wake = &self.sinks.wake;
         wake.tasks.wake_where(&self.cache.tasks, |_| true);
         wake.providers.wake_where(&self.cache.providers, |_| true);
+        wake.policies.wake_where(&self.cache.policies, |_| true);
         wake.routes.wake_where(&self.cache.routes, |_| true);
     }
 }

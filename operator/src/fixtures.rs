@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use forgeyard_crds::{AiProvider, AiTask, ModelRoute};
+use forgeyard_crds::{AiPolicy, AiProvider, AiTask, ModelRoute};
 use jiff::Timestamp;
 use k8s_openapi::api::core::v1::Pod;
 use serde::de::DeserializeOwned;
@@ -29,6 +29,10 @@ pub(crate) fn task() -> AiTask {
 
 pub(crate) fn route(namespace: &str, name: &str, spec: Value) -> Arc<ModelRoute> {
     Arc::new(object(Some(namespace), name, spec))
+}
+
+pub(crate) fn policy(namespace: &str, spec: Value) -> Arc<AiPolicy> {
+    Arc::new(object(Some(namespace), "policy", spec))
 }
 
 pub(crate) fn provider(name: &str, spec: Value) -> Arc<AiProvider> {

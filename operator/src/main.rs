@@ -9,6 +9,7 @@ mod calls;
 mod fixtures;
 mod leader;
 mod pod;
+mod policy;
 mod provider;
 mod route;
 mod status;
@@ -64,6 +65,7 @@ struct Operator {
     cache: cache::Cache,
     broker: Arc<broker::Broker>,
     calls: Arc<calls::Calls>,
+    traffic: provider::Traffic,
     events: Recorder,
 }
 
@@ -118,18 +120,28 @@ async fn lead(client: Client, args: Args) -> Result<(), RunError> {
     let (wake, queues) = cache::queues();
     let broker = Arc::new(broker::Broker::new(args.broker_url, args.broker_token_file));
     let calls = Arc::new(calls::Calls::new(broker.clone(), wake.tasks.clone()));
+    let traffic = provider::Traffic::new(wake.tasks.clone(), wake.providers.clone());
     let sinks = cache::Sinks { wake, broker: broker.clone(), calls: calls.clone() };
     let (cache, mut watches) = cache::Cache::start(&client, &args.namespace, &args.pods.models_namespace, sinks);
     cache.ready().await.map_err(|_| RunError::WatchEnded)?;
 
     let events = Recorder::new(client.clone(), NAME.into());
-    let operator =
-        Arc::new(Operator { client, namespace: args.namespace, pods: args.pods, cache, broker, calls, events });
+    let operator = Arc::new(Operator {
+        client,
+        namespace: args.namespace,
+        pods: args.pods,
+        cache,
+        broker,
+        calls,
+        traffic,
+        events,
+    });
     tracing::info!("reconciling");
     tokio::select! {
         () = control(&operator, &operator.cache.tasks, queues.tasks, task::reconcile) => {}
         () = control(&operator, &operator.cache.providers, queues.providers, provider::reconcile) => {}
         () = control(&operator, &operator.cache.routes, queues.routes, route::reconcile) => {}
+        () = control(&operator, &operator.cache.policies, queues.policies, policy::reconcile) => {}
         _ = watches.join_next() => {}
     }
     Err(RunError::WatchEnded)

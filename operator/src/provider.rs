@@ -1,11 +1,14 @@
 //! AiProvider: its status, and the pods of a managed one.
 
+mod circuit;
 mod pool;
+mod traffic;
+mod turns;
 
 use std::sync::Arc;
 
 use forgeyard_crds::{
-    AiProvider, AiProviderStatus, PodFailure,
+    AiProvider, AiProviderStatus, AiTask, Circuit, PodFailure, ProviderHealth,
     conditions::{Conditions, whole_seconds},
 };
 use forgeyard_domain::{
@@ -21,16 +24,33 @@ use kube::{
 use kube_runtime::reflector::ObjectRef;
 use serde_json::json;
 
-use self::pool::{Action, Health, Plan, Pool, Waiter};
+pub(crate) use self::traffic::Traffic;
+use self::{
+    pool::{Action, Health, Plan, Pool, Waiter},
+    traffic::Record,
+};
 use crate::{
     Operator,
     pod::{self, IDLE_SINCE_ANNOTATION, STAGE_LABEL, Template},
-    status,
+    policy, status,
 };
 
 pub(crate) fn find<'a>(providers: &'a [Arc<AiProvider>], name: &str) -> Result<&'a AiProvider, Problem> {
     let found = providers.iter().find(|provider| provider.metadata.name.as_deref() == Some(name));
     found.map(Arc::as_ref).ok_or_else(|| AiProvider::not_found(name))
+}
+
+/// Refuses while the provider's circuit is open.
+pub(crate) fn is_trusted(provider: &AiProvider) -> Result<(), Problem> {
+    match provider.health() {
+        Some(ProviderHealth { retry_at: Some(retry_at), consecutive_failures, last_outcome, .. }) => {
+            Err(Reason::CircuitOpen.because(format!(
+                "The last {consecutive_failures} attempts on {} failed ({last_outcome}). It is tried again from {retry_at}.",
+                provider.name_any()
+            )))
+        }
+        _ => Ok(()),
+    }
 }
 
 /// Why the API server would not create a pod, if there is no other pod to wait for.
@@ -50,7 +70,8 @@ pub(crate) async fn reconcile(provider: Arc<AiProvider>, operator: Arc<Operator>
         || operator.cache.pods.find(|pod| pod::label(pod, PROVIDER_LABEL) == name).is_some();
     // Read live: a cache that lacked the last claim would give one pod to two tasks.
     let pods = if has_pods { api.list(&ListParams::default().labels(PROVIDER_LABEL)).await?.items } else { Vec::new() };
-    let waiters = if has_pods { waiters(&operator, &name) } else { Vec::new() };
+    let (waiters, record) = operator.traffic.share(&provider, waiters(&operator, &name), now);
+    let retry_at = record.health.and_then(|health| health.retry_at);
     let managed_with_key = provider.spec.managed.as_ref().zip(operator.broker.token_key());
     let template = managed_with_key.map(|(managed, key)| Template::new(&provider, managed, &operator.pods, &key));
     let pool = Pool {
@@ -92,9 +113,14 @@ pub(crate) async fn reconcile(provider: Arc<AiProvider>, operator: Arc<Operator>
     }
 
     let old = provider.status.clone().unwrap_or_default();
-    let new = decide(&provider, count, health, now);
+    let new = decide(&provider, count, health, record, policy::any_egress(&operator), now);
     if status::write(&Api::all(operator.client.clone()), &*provider, provider.status.as_ref(), &new).await? {
         status::announce_readiness(&operator.events, &*provider, &old.conditions, &new.conditions);
+        let is_open = |status: &AiProviderStatus| status.health.is_some_and(|health| health.circuit == Circuit::Open);
+        if is_open(&new) && !is_open(&old) {
+            let note = "It keeps failing, so tasks pass it over for now. Read status.health.".to_owned();
+            status::announce(&operator.events, &*provider, Reason::CircuitOpen, note);
+        }
         if let Some(failure) = new.last_failure.filter(|failure| Some(failure) != old.last_failure.as_ref()) {
             status::announce(
                 &operator.events,
@@ -104,11 +130,11 @@ pub(crate) async fn reconcile(provider: Arc<AiProvider>, operator: Arc<Operator>
             );
         }
     }
-    Ok(wake)
+    Ok(wake.into_iter().chain(retry_at).min())
 }
 
 /// The tasks whose open attempt is on this provider, longest waiting first.
-fn waiters(operator: &Operator, provider: &str) -> Vec<Waiter> {
+fn waiters(operator: &Operator, provider: &str) -> Vec<(ObjectRef<AiTask>, Waiter)> {
     let tasks = operator.cache.tasks.state();
     let mut attempts: Vec<_> = tasks
         .iter()
@@ -117,21 +143,31 @@ fn waiters(operator: &Operator, provider: &str) -> Vec<Waiter> {
     attempts
         .sort_by_key(|(task, (_, open))| (open.started_at, task.status.as_ref().and_then(|status| status.id.as_ref())));
     let waiters = attempts.into_iter().filter_map(|(task, (step, open))| {
-        Some(Waiter {
-            claim: wire::claim(&task.uid()?, step),
-            tenant_uid: operator.cache.namespaces.get(&ObjectRef::new(&task.namespace()?))?.uid()?,
-            needs_pod: open.pod.is_none() && open.outcome != Reason::Running,
-        })
+        Some((
+            ObjectRef::from_obj(&**task),
+            Waiter {
+                claim: wire::claim(&task.uid()?, step),
+                tenant_uid: operator.cache.namespaces.get(&ObjectRef::new(&task.namespace()?))?.uid()?,
+                needs_pod: open.pod.is_none() && open.outcome != Reason::Running,
+            },
+        ))
     });
     waiters.collect()
 }
 
-fn decide(provider: &AiProvider, pods: usize, health: Health, now: Timestamp) -> AiProviderStatus {
+fn decide(
+    provider: &AiProvider,
+    pods: usize,
+    health: Health,
+    record: Record,
+    has_egress: bool,
+    now: Timestamp,
+) -> AiProviderStatus {
     let old = provider.status.clone().unwrap_or_default();
-    let why = provider.destination().admits(&[]).err().unwrap_or_else(|| {
+    let why = provider.is_active().and(provider.is_within_reach(has_egress)).err().unwrap_or_else(|| {
         Reason::Ready.because(match (&provider.spec.managed, &provider.spec.endpoint) {
             (Some(_), _) => "Pods start when tasks need them.",
-            (_, Some(_)) => "Tasks may call the endpoint.",
+            (_, Some(_)) => "Tasks may call the endpoint, where policy allows.",
             _ => "Answers from rules, with no model.",
         })
     });
@@ -139,6 +175,8 @@ fn decide(provider: &AiProvider, pods: usize, health: Health, now: Timestamp) ->
     AiProviderStatus {
         observed_generation: generation,
         conditions: Conditions { before: &old.conditions, generation, now, why: &why }.of_config(),
+        health: record.health,
+        model_version: record.model_version,
         pods: provider.spec.managed.as_ref().map(|_| pods as i32),
         last_failure: match health {
             Health::Unchanged => old.last_failure.filter(|_| provider.spec.managed.is_some()),

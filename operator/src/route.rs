@@ -7,10 +7,10 @@ use forgeyard_domain::reason::Reason;
 use jiff::Timestamp;
 use kube::{Api, ResourceExt};
 
-use crate::{Operator, provider, status};
+use crate::{Operator, policy, provider, status};
 
 pub(crate) async fn reconcile(route: Arc<ModelRoute>, operator: Arc<Operator>) -> kube::Result<Option<Timestamp>> {
-    let new = decide(&route, &operator.cache.providers.state(), Timestamp::now());
+    let new = decide(&route, &operator.cache.providers.state(), policy::any_egress(&operator), Timestamp::now());
     let api = Api::namespaced(operator.client.clone(), &route.namespace().unwrap_or_default());
     if status::write(&api, &*route, route.status.as_ref(), &new).await? {
         let before = route.status.as_ref().map_or(&[][..], |status| &status.conditions);
@@ -19,10 +19,12 @@ pub(crate) async fn reconcile(route: Arc<ModelRoute>, operator: Arc<Operator>) -
     Ok(None)
 }
 
-fn decide(route: &ModelRoute, providers: &[Arc<AiProvider>], now: Timestamp) -> ModelRouteStatus {
+fn decide(route: &ModelRoute, providers: &[Arc<AiProvider>], has_egress: bool, now: Timestamp) -> ModelRouteStatus {
     let (mut usable, mut unusable) = (Vec::new(), Vec::new());
     for name in route.spec.candidates.iter().map(|candidate| candidate.provider.as_str()) {
-        match provider::find(providers, name).and_then(|provider| provider.destination().admits(&[])) {
+        match provider::find(providers, name)
+            .and_then(|provider| provider.is_active().and(provider.is_within_reach(has_egress)))
+        {
             Ok(()) => usable.push(name),
             Err(problem) => unusable.push(format!("{name} ({})", problem.reason)),
         }
@@ -50,7 +52,7 @@ mod tests {
     #[test]
     fn a_route_names_the_candidates_that_cannot_be_used() {
         let route = route("ci", "r", json!({"candidates": [{"provider": "typo"}, {"provider": "rules"}]}));
-        let ready = |providers: &[_]| decide(&route, providers, at(0)).conditions.remove(0);
+        let ready = |providers: &[_]| decide(&route, providers, false, at(0)).conditions.remove(0);
         let partly = ready(&[provider("rules", json!({"rules": {}}))]);
         assert_eq!(
             (partly.reason, &*partly.message),

@@ -6,7 +6,7 @@ mod routing;
 use std::sync::Arc;
 
 use forgeyard_crds::{
-    AiTask, AiTaskStatus,
+    AiTask, AiTaskStatus, Policies,
     conditions::{self, SUCCEEDED, Truth},
 };
 use forgeyard_domain::{pod::claim, reason::Reason};
@@ -16,13 +16,13 @@ use kube_runtime::reflector::ObjectRef;
 use ulid::Ulid;
 
 use self::decide::{Observed, decide};
-use crate::{Operator, status};
+use crate::{Operator, provider, status};
 
 const NAMESPACE_LAG: SignedDuration = SignedDuration::from_millis(200);
 
 #[tracing::instrument(name = "ai.reconcile", skip_all, fields(namespace = task.namespace(), task = task.name_any()))]
 pub(crate) async fn reconcile(task: Arc<AiTask>, operator: Arc<Operator>) -> kube::Result<Option<Timestamp>> {
-    let Operator { cache, calls, .. } = &*operator;
+    let Operator { cache, calls, traffic, .. } = &*operator;
     let (uid, namespace, now) =
         (task.uid().unwrap_or_default(), task.namespace().unwrap_or_default(), Timestamp::now());
     if calls.is_stale(&task) {
@@ -30,12 +30,15 @@ pub(crate) async fn reconcile(task: Arc<AiTask>, operator: Arc<Operator>) -> kub
     }
     let Some(tenant) = cache.namespaces.get(&ObjectRef::new(&namespace)) else { return Ok(Some(now + NAMESPACE_LAG)) };
     let step = task.status.as_ref().map_or(0, |status| status.attempts.len());
+    let (policies, providers) = (cache.policies.state(), cache.providers.state());
     let observed = Observed {
         task: &task,
         tenant: tenant.labels(),
         install_namespace: &operator.namespace,
         routes: &cache.routes.state(),
-        providers: &cache.providers.state(),
+        providers: &providers,
+        policies: Policies::of(policies.iter().map(Arc::as_ref), &operator.namespace, &namespace, tenant.labels()),
+        has_turn: traffic.has_turn(&claim(&uid, step)),
         pod: cache.pod_for(&claim(&uid, step)),
         heard: calls.heard(&uid, step),
         asked_at: calls.asked_at(&uid, step),
@@ -49,6 +52,14 @@ pub(crate) async fn reconcile(task: Arc<AiTask>, operator: Arc<Operator>) -> kub
     // The task may have left the cache during the write, and then no later event would clear its entry.
     if cache.tasks.get(&ObjectRef::from_obj(&task)).is_none_or(|cached| cached.uid() != task.uid()) {
         calls.forget(&uid);
+    }
+    let ended = task.open_attempt().and_then(|(step, _)| decision.status.attempts.get(step - 1));
+    if let Some(ended) = ended.filter(|attempt| attempt.finished_at.is_some())
+        && let Ok(provider) = provider::find(&providers, &ended.provider)
+    {
+        let version =
+            decision.status.recommendation.as_ref().and_then(|answer| answer.provenance.model_version.clone());
+        traffic.report(provider, ended.outcome, version, now);
     }
     for (reason, note) in transitions(&task.status.clone().unwrap_or_default(), &decision.status) {
         status::announce(&operator.events, &*task, reason, note);

@@ -10,6 +10,7 @@ fn each_account_has_only_the_rights_of_its_job() {
     let tenant = Tenant::new();
     tenant.kubectl("create rolebinding edit --clusterrole edit --user editor");
     tenant.kubectl("create rolebinding view --clusterrole view --user viewer");
+    tenant.kubectl("create rolebinding admin --clusterrole admin --user owner");
     let [operator, broker] =
         ["operator", "broker"].map(|name| format!("system:serviceaccount:{INSTALL}:forgeyard-ai-{name}"));
     let borrowed = format!("system:serviceaccount:{}:forgeyard-ai", tenant.name);
@@ -32,6 +33,9 @@ fn each_account_has_only_the_rights_of_its_job() {
         ("editor", "create aitasks", here, true),
         ("editor", "patch aitasks --subresource status", here, false),
         ("editor", "create aiproviders", here, false),
+        ("editor", "delete aipolicies", here, false),
+        ("owner", "create aipolicies", here, true),
+        ("owner", "create aipolicies", INSTALL, false),
         ("viewer", "get aitasks", here, false),
     ] {
         let answer = try_kubectl(&format!("auth can-i {action} -n {namespace} --as {user}"), "");

@@ -118,6 +118,8 @@ fn only_the_leader_acts_and_a_standby_takes_over() {
 fn the_broker_serves_only_the_operator_and_checks_each_step_for_itself() {
     let (mut installation, tenant, model) = (Installation::start(), Tenant::new(), MockServer::saying(good_answer()));
     let external = tenant.provider("external", merged(model.provider(), json!({"endpoint": {"locality": "External"}})));
+    tenant.admins_policy(json!({"egress": {"dataClasses": ["Internal"]}}));
+    tenant.policy(json!({"localOnly": true}));
     let context = tenant.ask("earlier", json!({}))["status"]["context"].take();
     installation.operator = None;
     tenant.start("t", json!({}));
@@ -153,5 +155,5 @@ fn the_broker_serves_only_the_operator_and_checks_each_step_for_itself() {
         json!({"provider": external, "outcome": "Running", "message": "", "startedAt": "2026-01-01T00:00:00Z"});
     let status = json!({"status": {"deadline": "2999-01-01T00:00:00Z", "context": context, "attempts": [attempt]}});
     tenant.kubectl(&format!("patch aitask/t --subresource status --type merge -p {status}"));
-    assert!(put(&operator).1.contains("EgressNotAllowed") && model.requests().is_empty());
+    assert!(put(&operator).1.contains("has localOnly: true") && model.requests().is_empty());
 }

@@ -81,7 +81,7 @@ fn a_task_falls_back_past_every_kind_of_bad_candidate() {
         outcomes(&task),
         [refusals, ["CredentialsUnavailable", "RateLimited", "InvalidAnswer", "Succeeded"]].concat()
     );
-    assert_eq!((unused.requests().len(), &task["status"]["usage"]["inputTokens"]), (0, &json!(1000)));
+    assert_eq!((unused.requests().len(), &task["status"]["usage"]["inputTokens"]), (0, &json!(2000)));
     assert!(text(&condition(&tenant.get("modelroute/route"), "Ready")["message"]).contains("typo (ProviderNotFound)"));
 }
 

@@ -90,12 +90,3 @@ fn a_jobs_retries_fold_and_a_good_job_is_not_explained() {
     until(|| tenant.get("pod/recovers"), |pod| pod["status"]["phase"] == "Succeeded");
     assert_eq!(verdict(&tenant.ask("recovers", about("Pod", "recovers"))).0, "NothingFailed");
 }
-
-#[test]
-#[ignore = "needs pods"]
-fn the_charts_redaction_patterns_reach_the_broker() {
-    let tenant = Tenant::new();
-    tenant.log("error: no door opens for badge 47110\n");
-    let task = tenant.ask("t", json!({})).to_string();
-    assert!(task.contains("for badge [REDACTED:") && !task.contains("badge 47110"), "{task}");
-}

@@ -1,2 +1,0 @@
-redaction:
-  patterns: ['badge ([0-9]+)$']

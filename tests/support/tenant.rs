@@ -58,6 +58,22 @@ impl Tenant {
         name
     }
 
+    /// Makes or changes this tenant's own policy, and gives it once the operator has seen it.
+    pub(crate) fn policy(&self, spec: Value) -> Value {
+        self.apply(resource("AiPolicy", "own", spec));
+        until(|| self.get("aipolicy/own"), is_observed)
+    }
+
+    /// The same for an admin's policy that selects only this tenant.
+    pub(crate) fn admins_policy(&self, spec: Value) -> Value {
+        let selector = json!({"namespaceSelector": {"matchLabels": {"kubernetes.io/metadata.name": self.name}}});
+        apply(&merged(
+            resource("AiPolicy", &self.name, merged(spec, selector)),
+            json!({"metadata": {"namespace": INSTALL}}),
+        ));
+        until(|| get(&format!("aipolicy/{} -n {INSTALL}", self.name)), is_observed)
+    }
+
     pub(crate) fn route(&self, providers: &[&str]) {
         self.route_with(providers.iter().map(|provider| json!({"provider": provider})).collect());
     }
@@ -94,6 +110,7 @@ impl Tenant {
 impl Drop for Tenant {
     fn drop(&mut self) {
         let _ = try_kubectl(&format!("delete aitasks --all -n {}", self.name), "");
+        let _ = try_kubectl(&format!("delete --ignore-not-found aipolicy {} -n {INSTALL}", self.name), "");
         for provider in self.providers.borrow().iter() {
             let _ = try_kubectl(&format!("delete --ignore-not-found aiprovider {provider}"), "");
             // The next test needs the GPU.

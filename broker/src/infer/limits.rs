@@ -15,10 +15,12 @@ use jiff::SignedDuration;
 const LEAST_SECONDS: i64 = 10;
 
 pub(super) struct Limits {
+    /// For the first request.
     pub(super) room: Room,
     pub(super) time: Duration,
     /// What to report if the time runs out.
     pub(super) out_of_time: Problem,
+    allowance: Allowance,
     price: Price,
     gpus: i64,
 }
@@ -38,14 +40,14 @@ impl Limits {
         let (time, out_of_time) = if until_deadline <= timeout && until_deadline.as_secs() < paid_for {
             (until_deadline, Reason::DeadlineExceeded.because("The task's time for a model ran out during the call."))
         } else if paid_for < timeout.as_secs() {
-            let message = format!("spec.budget.maxCost paid for {paid_for}s of the GPU, and the model needed longer.");
+            let message = format!("The budget's maxCost paid for {paid_for}s of the GPU, and the model needed longer.");
             (SignedDuration::from_secs(paid_for), Reason::BudgetExceeded.because(message))
         } else {
             let message = format!("The model did not answer within the provider's callTimeout of {timeout:#}.");
             (timeout, Reason::ProviderUnavailable.because(message))
         };
         let room = Room { context_window: provider.spec.context_window.into(), output_tokens, affordable_tokens };
-        Self { room, time: time.try_into().unwrap_or_default(), out_of_time, price, gpus }
+        Self { room, time: time.try_into().unwrap_or_default(), out_of_time, allowance, price, gpus }
     }
 
     pub(super) fn bill(&self, tokens: Tokens, took: Duration) -> Usage {
@@ -53,9 +55,19 @@ impl Limits {
         self.price.bill(tokens.input, tokens.output, seconds * self.gpus)
     }
 
-    pub(super) fn worst_case(&self, request_bytes: usize) -> Usage {
-        let input = self.room.affordable_tokens.min(request_bytes as i64 + TEMPLATE_TOKENS);
-        self.bill(Tokens { input, output: self.room.output_tokens }, self.time)
+    /// For a request after others, which have used `paid` and may go on to use all the time.
+    pub(super) fn room_after(&self, paid: Tokens) -> Room {
+        if paid == Tokens::default() {
+            return self.room;
+        }
+        let bill = |input| self.bill(paid + Tokens { input, output: self.room.output_tokens }, self.time);
+        Room { affordable_tokens: self.allowance.largest(self.room.affordable_tokens, bill), ..self.room }
+    }
+
+    /// The most that the attempt can have cost once this request has been made too.
+    pub(super) fn worst_case(&self, paid: Tokens, request_bytes: usize) -> Usage {
+        let input = self.room_after(paid).affordable_tokens.min(request_bytes as i64 + TEMPLATE_TOKENS);
+        self.bill(paid + Tokens { input, output: self.room.output_tokens }, self.time)
     }
 }
 
@@ -80,7 +92,13 @@ mod tests {
     fn the_worst_case_is_always_affordable() {
         for max_cost in ["0.021", "0.03", "0.1", "5"] {
             let (limits, allowance) = limits(max_cost, 60);
-            assert!(limits.room.affordable_tokens > 0 && allowance.covers(limits.worst_case(1 << 20)), "{max_cost}");
+            assert!(
+                limits.room.affordable_tokens > 0 && allowance.covers(limits.worst_case(Tokens::default(), 1 << 20)),
+                "{max_cost}"
+            );
+            let paid = Tokens { input: 2000, output: 100 };
+            let is_repaired = limits.room_after(paid).affordable_tokens > 0;
+            assert!(!is_repaired || allowance.covers(limits.worst_case(paid, 1 << 20)), "{max_cost}");
         }
         assert_eq!(limits("0.01", 60).0.room.affordable_tokens, 0);
     }

@@ -7,6 +7,7 @@ kind: ServiceAccount
 {{ include "forgeyard.grant" (list $ $account "" $account .Release.Namespace) }}
 rules:
   - {apiGroups: [ai.forgeyard.dev], resources: [aitasks], verbs: [get, list]}
+  - {apiGroups: [ai.forgeyard.dev], resources: [aipolicies], verbs: [list]}
   - {apiGroups: [ai.forgeyard.dev], resources: [aiproviders], verbs: [get]}
   - {apiGroups: [""], resources: [namespaces], verbs: [get]}
   - {apiGroups: [authentication.k8s.io], resources: [tokenreviews], verbs: [create]}

@@ -23,16 +23,6 @@ spec:
             - --operator-user=system:serviceaccount:{{ .Release.Namespace }}:forgeyard-ai-operator
             - --server-name=forgeyard-ai-broker.{{ .Release.Namespace }}.svc
             - --store=/store
-            {{- /* Kubernetes reads $$ as $, and $(NAME) as a variable. */}}
-            {{- range .Values.redaction.patterns }}
-            - {{ print "--redact=" . | replace "$" "$$" | quote }}
-            {{- end }}
-            {{- range .Values.redaction.allow }}
-            - {{ print "--allow=" . | replace "$" "$$" | quote }}
-            {{- end }}
-            {{- if .Values.redaction.emails }}
-            - --redact-emails
-            {{- end }}
           ports:
             - {name: https, containerPort: 8443}
           startupProbe:

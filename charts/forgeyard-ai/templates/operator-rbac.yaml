@@ -6,8 +6,10 @@ kind: ServiceAccount
 ---
 {{ include "forgeyard.grant" (list $ $account "" $account .Release.Namespace) }}
 rules:
-  - {apiGroups: [ai.forgeyard.dev], resources: [aitasks, aiproviders, modelroutes], verbs: [list, watch]}
-  - {apiGroups: [ai.forgeyard.dev], resources: [aitasks/status, aiproviders/status, modelroutes/status], verbs: [patch]}
+  - {apiGroups: [ai.forgeyard.dev], resources: [aitasks, aipolicies, aiproviders, modelroutes], verbs: [list, watch]}
+  - apiGroups: [ai.forgeyard.dev]
+    resources: [aitasks/status, aipolicies/status, aiproviders/status, modelroutes/status]
+    verbs: [patch]
   - {apiGroups: [""], resources: [namespaces], verbs: [list, watch]}
   - {apiGroups: [events.k8s.io], resources: [events], verbs: [create, patch]}
 ---

@@ -27,16 +27,48 @@ pub struct Consultation {
     /// The worst case, if the server did not say.
     pub tokens: Tokens,
     pub model_version: Option<String>,
+    /// What was wrong with the first answer, if there was a second.
+    pub rejected: Option<String>,
 }
 
-pub async fn ask(model: &impl Model, bundle: &Bundle, question: Option<&Redacted>, room: Room) -> Consultation {
-    let unpaid = |problem| Consultation { advice: Err(problem), tokens: Tokens::default(), model_version: None };
+/// Asks, and once more if the answer is invalid. `room` is told what has been spent so far.
+pub async fn ask(
+    model: &impl Model,
+    bundle: &Bundle,
+    question: Option<&Redacted>,
+    room: impl Fn(Tokens) -> Room,
+) -> Consultation {
+    let first = ask_once(model, bundle, question, room(Tokens::default()), "").await;
+    let rejected = match &first.advice {
+        Err(problem) if problem.reason == Reason::InvalidAnswer => problem.message.clone(),
+        _ => return first,
+    };
+    let second = ask_once(model, bundle, question, room(first.tokens), &prompt::repair(&rejected)).await;
+    let advice = match second.advice {
+        // There was no room to ask, so the first answer is still what went wrong.
+        Err(problem) if matches!(problem.reason, Reason::BudgetExceeded | Reason::ContextTooSmall) => return first,
+        advice => advice
+            .map_err(|problem| problem.reason.because(format!("{rejected} When asked again: {}", problem.message))),
+    };
+    Consultation { advice, tokens: first.tokens + second.tokens, rejected: Some(rejected), ..second }
+}
+
+async fn ask_once(
+    model: &impl Model,
+    bundle: &Bundle,
+    question: Option<&Redacted>,
+    room: Room,
+    postscript: &str,
+) -> Consultation {
+    let unpaid =
+        |problem| Consultation { advice: Err(problem), tokens: Tokens::default(), model_version: None, rejected: None };
     let bytes = |tokens: i64, each: i64| usize::try_from((tokens - TEMPLATE_TOKENS) * each).unwrap_or(0);
     // The budget is a hard limit, so there a byte counts as a whole token.
     let affordable = bytes(room.affordable_tokens, 1);
     let window = bytes(room.context_window - room.output_tokens, BYTES_PER_TOKEN);
     let mut max_bytes = MAX_PROMPT_BYTES.min(affordable).min(window);
-    while let Some(fitted) = prompt::fit(bundle, question, max_bytes) {
+    while let Some(mut fitted) = prompt::fit(bundle, question, max_bytes.saturating_sub(postscript.len())) {
+        fitted.prompt.input.push_str(postscript);
         match model.complete(&fitted.prompt).await {
             Ok(reply) => {
                 let worst = Tokens { input: fitted.prompt.most_tokens(), output: room.output_tokens };
@@ -44,6 +76,7 @@ pub async fn ask(model: &impl Model, bundle: &Bundle, question: Option<&Redacted
                     advice: reply.text.and_then(|text| check(bundle, &fitted, question, &text)),
                     tokens: reply.tokens.unwrap_or(worst),
                     model_version: reply.model_version,
+                    rejected: None,
                 };
             }
             Err(problem) if problem.reason == Reason::ContextTooSmall => max_bytes = fitted.prompt.bytes() / 2,
@@ -54,7 +87,7 @@ pub async fn ask(model: &impl Model, bundle: &Bundle, question: Option<&Redacted
         Reason::EvidenceUnavailable.because("The evidence is empty, so there is nothing to show a model.")
     } else if max_bytes == affordable {
         Reason::BudgetExceeded.because(
-            "What is left of spec.budget cannot pay for the smallest prompt and a full answer. \
+            "What is left of the budget cannot pay for the smallest prompt and a full answer. \
              Raise maxTotalTokens or maxCost.",
         )
     } else {

@@ -36,6 +36,13 @@ pub(crate) fn template_digest() -> Digest {
     Digest::of(INSTRUCTIONS)
 }
 
+/// Follows the prompt when an answer was rejected. That answer is not shown again, since it is untrusted.
+pub(crate) fn repair(complaint: &str) -> String {
+    let mut postscript = "\n\nAn earlier answer was rejected. Give only the JSON, briefly.\n".to_owned();
+    quote(&mut postscript, "Why ", complaint);
+    postscript
+}
+
 /// Whether a model only gives back what it was told to do, as a small one will.
 pub(crate) fn is_echoed(said: &str) -> bool {
     let (instructions, said) = (INSTRUCTIONS.to_lowercase(), said.to_lowercase());

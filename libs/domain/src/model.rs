@@ -58,6 +58,14 @@ pub struct Tokens {
     pub output: i64,
 }
 
+impl std::ops::Add for Tokens {
+    type Output = Self;
+
+    fn add(self, other: Self) -> Self {
+        Self { input: self.input + other.input, output: self.output + other.output }
+    }
+}
+
 #[derive(Debug)]
 pub struct Reply {
     /// Untrusted. A refusal or a cut-off answer is a problem that was still paid for.

@@ -22,6 +22,9 @@ pub enum Reason {
     Ready,
     // A task cannot go on.
     TenantNotEnabled,
+    Disabled,
+    TaskTypeNotAllowed,
+    InvalidPolicy,
     SubjectNotFound,
     NothingFailed,
     EvidenceUnavailable,
@@ -34,7 +37,10 @@ pub enum Reason {
     Suspended,
     TenantNotAllowed,
     DataClassNotAllowed,
+    ProviderNotAllowed,
     EgressNotAllowed,
+    ResidencyNotMet,
+    CircuitOpen,
     BudgetExceeded,
     // An inference pod fails.
     QueueTimeout,
@@ -66,6 +72,10 @@ impl Reason {
         matches!(
             self,
             Self::TenantNotEnabled
+                | Self::Disabled
+                | Self::TaskTypeNotAllowed
+                | Self::ProviderNotAllowed
+                | Self::ResidencyNotMet
                 | Self::NothingFailed
                 | Self::NoRoute
                 | Self::NoUsableProvider

@@ -43,6 +43,9 @@ pub enum StepResult {
         recommendation: Box<Recommendation>,
         usage: Usage,
         lines_shown: i64,
+        /// What was wrong with the first answer, if this is the second.
+        #[serde(skip_serializing_if = "Option::is_none")]
+        rejected: Option<String>,
     },
     Failed {
         problem: Problem,

@@ -18,7 +18,7 @@ use crate::pod::{self, IDLE_SINCE_ANNOTATION, LOADING, PodState, SERVING, STAGE_
 pub(super) struct Waiter {
     pub(super) claim: String,
     pub(super) tenant_uid: String,
-    /// False once it has had a pod: if that is gone, the attempt is over.
+    /// False once it has had a pod or begun its call. If the pod is then gone, the attempt is over.
     pub(super) needs_pod: bool,
 }
 
@@ -28,7 +28,7 @@ pub(super) struct Pool<'a> {
     pub(super) template: Option<&'a str>,
     /// Those of all providers.
     pub(super) pods: &'a [Pod],
-    /// Longest waiting first.
+    /// Those whose turn it is, most deserving first.
     pub(super) waiters: &'a [Waiter],
 }
 

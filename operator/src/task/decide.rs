@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use forgeyard_crds::{
     AiProvider, AiTask, AiTaskStatus, Attempt, Candidate, Labels, Lifecycle, LifecycleState, Managed, ModelRoute,
-    Phase,
+    Phase, Policies,
     conditions::{Conditions, Truth, whole_seconds},
 };
 use forgeyard_domain::{
@@ -40,6 +40,9 @@ pub(super) struct Observed<'a> {
     pub(super) install_namespace: &'a str,
     pub(super) routes: &'a [Arc<ModelRoute>],
     pub(super) providers: &'a [Arc<AiProvider>],
+    pub(super) policies: Policies<'a>,
+    /// Whether the current step may use its provider now.
+    pub(super) has_turn: bool,
     /// The pod that is held for the current step.
     pub(super) pod: Option<Arc<Pod>>,
     /// What the broker last said about the current step.
@@ -76,7 +79,8 @@ pub(super) fn decide(observed: &Observed, now: Timestamp) -> Decision {
         return Decision { status, call: None, wake: None };
     }
     status.id.get_or_insert_with(|| observed.fresh_id.clone());
-    let deadline = *status.deadline.get_or_insert(whole_seconds(now) + ROUNDING + task.max_duration());
+    let budget = *status.budget.get_or_insert_with(|| observed.policies.budget(task.budget()));
+    let deadline = *status.deadline.get_or_insert(whole_seconds(now) + ROUNDING + budget.duration());
     let is_calling = task.open_attempt().is_some_and(|(_, attempt)| attempt.outcome == Reason::Running);
     // A leader that comes late first asks for what has been paid for.
     let grace = |end: Timestamp| if is_calling { end.max(observed.asked_at.unwrap_or(now)) + BILL_GRACE } else { end };
@@ -126,10 +130,14 @@ struct Pass<'a> {
 
 impl Pass<'_> {
     fn advance(&mut self) -> Standing {
+        if let Err(refusal) = self.observed.policies.admit_task(self.observed.task.spec.type_) {
+            self.close(refusal.clone());
+            return Standing::Ended(refusal);
+        }
         let standing = match self.observed.task.open_attempt() {
             _ if self.status.context.is_none() => self.gather(),
             Some((step, attempt)) if attempt.outcome == Reason::Running => self.follow_call(step, attempt),
-            Some((step, attempt)) => self.await_pod(step, attempt),
+            Some((step, attempt)) => self.await_turn(step, attempt),
             None => None,
         };
         standing.unwrap_or_else(|| self.try_next_candidate())
@@ -166,7 +174,7 @@ impl Pass<'_> {
             if self.now >= self.deadline {
                 return self.out_of_time();
             }
-            let admitted = self.admitted(&name).map(|provider| provider.spec.managed.is_some());
+            let admitted = self.admitted(&name).map(|provider| provider.spec.managed.is_some() || has_queue(provider));
             let deadline = self.deadline_for_next();
             self.status.attempts.push(Attempt {
                 provider: name.clone(),
@@ -179,7 +187,7 @@ impl Pass<'_> {
             });
             match admitted {
                 Ok(_) if deadline.is_some_and(|deadline| self.now >= deadline) => self.close(cut_short()),
-                Ok(true) => return self.wait(no_pod_yet(&name), None),
+                Ok(true) => return self.wait(no_turn_yet(&name), None),
                 Ok(false) => return self.call(&name),
                 Err(problem) => self.close(problem),
             }
@@ -192,24 +200,33 @@ impl Pass<'_> {
         let is_rules =
             |candidate: &Candidate| self.admitted(&candidate.provider).is_ok_and(|it| it.spec.rules.is_some());
         let ahead = self.status.candidates.iter().skip(self.status.attempts.len()).position(is_rules)?;
-        (ahead > 0 && self.observed.task.max_duration() >= RULES_RESERVE * 3).then(|| self.deadline - RULES_RESERVE)
+        (ahead > 0 && self.observed.task.budget().duration() >= RULES_RESERVE * 3)
+            .then(|| self.deadline - RULES_RESERVE)
     }
 
-    fn await_pod(&mut self, step: usize, attempt: &Attempt) -> Option<Standing> {
+    fn await_turn(&mut self, step: usize, attempt: &Attempt) -> Option<Standing> {
         let name = &attempt.provider;
         let provider = match self.admitted(name) {
             Ok(provider) => provider.clone(),
             Err(problem) => return self.fall_back(problem),
         };
-        let Some(managed) = &provider.spec.managed else { return Some(self.call(name)) };
         let patience = self.status.candidates.get(step - 1).map_or(SignedDuration::ZERO, Candidate::max_queue_wait);
         let queue_ends = attempt.started_at + ROUNDING + patience;
+        let Some(managed) = &provider.spec.managed else {
+            return match self.observed.has_turn || !has_queue(&provider) {
+                true => Some(self.call(name)),
+                false if self.now < queue_ends => Some(self.wait(no_turn_yet(name), Some(queue_ends))),
+                false => self.fall_back(Reason::QueueTimeout.because(format!(
+                    "{name} was busy for all of {patience:#}. Raise its maxConcurrency, or the route's maxQueueWait."
+                ))),
+            };
+        };
 
         let Some(pod) = &self.observed.pod else {
             return match provider::rejection_since(&provider, attempt.started_at) {
                 _ if attempt.pod.is_some() => self.fall_back(pod_gone()),
                 Some(rejection) => self.fall_back(rejection),
-                None if self.now < queue_ends => Some(self.wait(no_pod_yet(name), Some(queue_ends))),
+                None if self.now < queue_ends => Some(self.wait(no_turn_yet(name), Some(queue_ends))),
                 None => self.fall_back(Reason::QueueTimeout.because(format!(
                     "No pod of {name} was free within {patience:#}. Raise its maxPods, or the route's maxQueueWait."
                 ))),
@@ -243,8 +260,8 @@ impl Pass<'_> {
         let pod_failure = managed.filter(|_| attempt.pod.is_some()).and_then(|managed| self.pod_failure(managed));
         let heard = self.observed.heard.as_ref();
         match (heard.map(|heard| (&heard.result, heard.at)), pod_failure) {
-            (Some((Ok(StepResult::Answered { recommendation, usage, lines_shown }), _)), _) => {
-                Some(self.accept(recommendation, *usage, *lines_shown))
+            (Some((Ok(StepResult::Answered { recommendation, usage, lines_shown, rejected }), _)), _) => {
+                Some(self.accept(recommendation, *usage, *lines_shown, rejected.as_deref()))
             }
             (Some((Ok(StepResult::Failed { problem, usage }), at)), pod_failure) => {
                 let pod_may_have_died =
@@ -285,12 +302,23 @@ impl Pass<'_> {
     fn admitted(&self, name: &str) -> Result<&AiProvider, Problem> {
         let classes = self.status.context.as_ref().map_or(&[][..], |context| &context.data_classes);
         let provider = provider::find(self.observed.providers, name)?;
-        provider.admits(self.observed.tenant, classes).map(|()| provider)
+        provider.admits(self.observed.tenant, classes)?;
+        self.observed.policies.admit_provider(provider, classes)?;
+        provider::is_trusted(provider).map(|()| provider)
     }
 
-    fn accept(&mut self, recommendation: &Recommendation, usage: Usage, lines_shown: i64) -> Standing {
+    fn accept(
+        &mut self,
+        recommendation: &Recommendation,
+        usage: Usage,
+        lines_shown: i64,
+        rejected: Option<&str>,
+    ) -> Standing {
         let provider = &recommendation.provenance.provider;
         let why = Reason::Succeeded.because(match recommendation.generated_by {
+            GeneratedBy::Model if let Some(rejected) = rejected => {
+                format!("The model of {provider} answered when asked again, and its citations were checked. At first: {rejected}")
+            }
             GeneratedBy::Model => format!("The model of {provider} answered, and its citations were checked."),
             GeneratedBy::Rules => format!("The provider {provider} answered from rules, with no model."),
         });
@@ -307,8 +335,10 @@ impl Pass<'_> {
     fn out_of_time(&mut self) -> Standing {
         let task = self.observed.task;
         let last = task.succeeded().map_or(String::new(), |condition| format!(" Last state: {}", condition.message));
-        let why = Reason::DeadlineExceeded
-            .because(format!("There was no answer within spec.budget.maxDuration ({:#}).{last}", task.max_duration()));
+        let why = Reason::DeadlineExceeded.because(format!(
+            "There was no answer within the budget's maxDuration ({:#}).{last}",
+            task.budget().duration()
+        ));
         self.close(why.clone());
         Standing::Ended(why)
     }
@@ -366,8 +396,12 @@ fn asking(provider: &str) -> Problem {
     Reason::Running.because(format!("Asking {provider}."))
 }
 
-fn no_pod_yet(provider: &str) -> Problem {
-    Reason::Queued.because(format!("Waiting for a pod of {provider}."))
+fn has_queue(provider: &AiProvider) -> bool {
+    provider.concurrency(provider.health()).is_some()
+}
+
+fn no_turn_yet(provider: &str) -> Problem {
+    Reason::Queued.because(format!("Waiting for {provider} to be free."))
 }
 
 fn cut_short() -> Problem {

@@ -37,9 +37,7 @@ pub(super) fn candidates(route: &ModelRoute, providers: &[Arc<AiProvider>]) -> V
             .enumerate()
             .filter(|(_, candidate)| find(candidate).is_some_and(|provider| provider.spec.rules.is_none()))
             .unzip();
-        models.sort_by_key(|model| {
-            find(model).is_some_and(|provider| provider.destination().locality == Locality::External)
-        });
+        models.sort_by_key(|model| find(model).is_some_and(|provider| provider.locality() == Locality::External));
         for (place, model) in places.into_iter().zip(models) {
             candidates[place] = model;
         }

@@ -1,4 +1,7 @@
-use forgeyard_crds::conditions::{self, READY, RECONCILING, STALLED};
+use forgeyard_crds::{
+    AiPolicy,
+    conditions::{self, READY, RECONCILING, STALLED},
+};
 use forgeyard_domain::{budget::Price, digest::Digest};
 use serde_json::json;
 
@@ -10,6 +13,8 @@ struct Life {
     task: AiTask,
     routes: Vec<Arc<ModelRoute>>,
     providers: Vec<Arc<AiProvider>>,
+    policies: Vec<Arc<AiPolicy>>,
+    has_turn: bool,
     pod: Option<Pod>,
     asked_at: Option<Timestamp>,
 }
@@ -26,6 +31,8 @@ impl Life {
                 endpoint("far", "External"),
                 provider("rules", json!({"rules": {}})),
             ],
+            policies: Vec::new(),
+            has_turn: false,
             pod: None,
             asked_at: Some(at(0)),
         }
@@ -45,6 +52,8 @@ impl Life {
             install_namespace: "system",
             routes: &self.routes,
             providers: &self.providers,
+            policies: Policies::of(self.policies.iter().map(Arc::as_ref), "system", "ci", &Labels::new()),
+            has_turn: self.has_turn,
             pod: self.pod.clone().map(Arc::new),
             heard,
             asked_at: self.asked_at,
@@ -104,6 +113,7 @@ fn answered() -> StepResult {
         recommendation: serde_json::from_value(recommendation).unwrap(),
         usage: tokens(5),
         lines_shown: 3,
+        rejected: None,
     }
 }
 
@@ -266,4 +276,48 @@ fn a_provider_that_is_suspended_during_the_wait_is_passed_over() {
     Arc::make_mut(&mut life.providers[0]).spec.suspend = true;
     life.pass(1, None);
     assert_eq!(life.outcomes(), [Reason::Suspended, Reason::Running]);
+}
+
+#[test]
+fn an_outage_never_leads_to_a_provider_that_policy_refuses() {
+    let after_outage = |tenants_own| {
+        let mut life = Life::gathered(&["near", "far", "rules"]);
+        life.policies =
+            vec![policy("system", json!({"egress": {"dataClasses": ["Internal"]}})), policy("ci", tenants_own)];
+        life.hear(1, failed(Reason::ProviderUnavailable));
+        life.outcomes()[1]
+    };
+    assert_eq!(after_outage(json!({})), Reason::Running);
+    assert_eq!(after_outage(json!({"localOnly": true})), Reason::EgressNotAllowed);
+    assert_eq!(after_outage(json!({"residency": ["EU"]})), Reason::ResidencyNotMet);
+}
+
+#[test]
+fn switching_off_refuses_a_new_task_and_stops_one_that_is_calling() {
+    for mut life in [Life::new(&["near"]), Life::gathered(&["near"])] {
+        life.policies = vec![policy("system", json!({"enabled": false}))];
+        assert_eq!(life.pass(1, None).call, None);
+        assert_eq!((life.reason(), life.status().phase), (Reason::Disabled, Some(Phase::Refused)));
+    }
+}
+
+#[test]
+fn policy_caps_the_deadline() {
+    let mut life = Life::new(&["near"]);
+    life.policies = vec![policy("system", json!({"maxBudget": {"maxDuration": "1m"}}))];
+    assert_eq!(life.pass(0, None).wake, Some(at(61)));
+}
+
+#[test]
+fn a_busy_endpoint_is_waited_for_but_not_for_ever() {
+    let queued = || {
+        let mut life = Life::new(&["near", "rules"]);
+        Arc::make_mut(&mut life.providers[1]).spec.max_concurrency = Some(1);
+        life.pass(0, None);
+        life.hear(0, gathered());
+        assert_eq!((life.pass(1, None).call, life.outcomes()), (None, vec![Reason::Queued]));
+        life
+    };
+    assert_eq!(Life { has_turn: true, ..queued() }.pass(2, None).call, Some(1));
+    assert_eq!(queued().pass(121, None).status.attempts[0].outcome, Reason::QueueTimeout);
 }
