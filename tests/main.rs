@@ -11,6 +11,7 @@ mod api {
     mod admission;
     mod chart;
     mod cli;
+    mod endpoints;
     mod evidence;
     mod faults;
     mod policy;

@@ -99,9 +99,8 @@ async fn consult(
         limits.room_after(so_far)
     };
     let adapter = Adapter {
-        http: broker.http.clone(),
-        api: target.api,
-        base_url: target.base_url.clone(),
+        server: target.server.clone(),
+        context_window: limits.room.context_window,
         model: provider.spec.model.clone().unwrap_or_default(),
         max_output_tokens: limits.room.output_tokens,
         sampling: provider.spec.sampling.clone().unwrap_or_default(),
@@ -136,12 +135,13 @@ struct Egress<'a> {
 
 impl Authorize for Egress<'_> {
     async fn authorize(&self, body: &[u8]) -> Result<Option<String>, Problem> {
+        self.credential.keep_out_of(body)?;
         let request = self.step.run.put(body.to_vec()).await?;
         let worst_case = self.limits.worst_case(*self.paid.lock(), body.len());
         self.step.run.start(self.step.number, request, worst_case).await?;
         match self.credential {
             Credential::None => Ok(None),
-            Credential::ApiKey(key) => Ok(Some(key.clone())),
+            Credential::Secret(secret) => Ok(Some(secret.clone())),
             Credential::Pod { uid, claim } => match self.broker.signer.token(uid, claim, request) {
                 Ok(token) => Ok(Some(token)),
                 Err(error) => Err(Reason::CredentialsUnavailable.because(error.to_string())),

@@ -1,6 +1,7 @@
 //! The broker acts: it reads evidence as the tenant, calls models, and keeps what it did.
 
 mod auth;
+mod endpoints;
 mod flights;
 mod gather;
 mod identity;
@@ -33,6 +34,8 @@ struct Args {
     store: PathBuf,
     #[arg(long, default_value = "0.0.0.0:8443")]
     listen: SocketAddr,
+    #[command(flatten)]
+    endpoints: endpoints::Settings,
     /// A name or address that callers reach the broker by
     #[arg(long = "server-name", required = true)]
     server_names: Vec<String>,
@@ -40,7 +43,7 @@ struct Args {
 
 struct Broker {
     client: Client,
-    http: reqwest::Client,
+    endpoints: endpoints::Endpoints,
     namespace: String,
     models_namespace: String,
     store: store::Store,
@@ -61,8 +64,8 @@ enum StartError {
     Store(#[from] store::StoreError),
     #[error(transparent)]
     Identity(#[from] identity::IdentityError),
-    #[error("cannot set up HTTP: {0}")]
-    Http(#[from] reqwest::Error),
+    #[error(transparent)]
+    Outbound(#[from] forgeyard_service::OutboundError),
     #[error("cannot serve: {0}")]
     Serve(#[from] std::io::Error),
 }
@@ -79,7 +82,7 @@ async fn run(args: Args) -> Result<(), StartError> {
     let certificate = identity::Certificate::new(args.server_names)?;
     let trust = identity::Trust::new(client.clone(), &args.namespace, &certificate, &signer);
     let broker = Arc::new(Broker {
-        http: forgeyard_providers::http_client().build()?,
+        endpoints: endpoints::Endpoints::new(args.endpoints)?,
         namespace: args.namespace,
         models_namespace: args.models_namespace,
         store,

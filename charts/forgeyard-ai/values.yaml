@@ -5,6 +5,25 @@ image:
   tag: ""
 # Names of Secrets. Inference pods use the same names, in the models namespace.
 imagePullSecrets: []
+# A mirror, such as registry.example.com/ai. It replaces the registry's host in every image, a provider's own included.
+imageRegistry: ""
+
+# For calls to endpoints that are not InCluster, for Azure sign-in, and for downloading weights.
+proxy:
+  # Such as http://proxy.example.com:3128.
+  url: ""
+  # Domains, addresses and CIDR ranges to reach directly. Loopback, .svc and .cluster.local always are.
+  noProxy: []
+  # A Secret in the install namespace with the keys username and password. Only the broker uses it, since an inference
+  # pod has no credential.
+  credentialsSecret: ""
+
+# Certificates to trust as well as the public roots, for endpoints, the proxy and weights. Set at most one.
+privateCa:
+  # For example, --set-file privateCa.pem=ca.crt
+  pem: ""
+  # A ConfigMap with the key ca.crt, in both the install namespace and the models namespace.
+  existingConfigMap: ""
 
 # The namespaces in which tasks may run. Each must exist, and gets a ServiceAccount that can read its Jobs, Pods, logs
 # and ConfigMaps.
@@ -39,6 +58,15 @@ broker:
     limits: {memory: 1Gi}
   nodeSelector: {}
   tolerations: []
+  # For workload identity, such as azure.workload.identity/use: "true".
+  podLabels: {}
+  # For workload identity, such as azure.workload.identity/client-id.
+  serviceAccountAnnotations: {}
+  # A projected, secret or csi volume. A provider's tokenFile names a file in it, and can name no other.
+  #   projected:
+  #     sources:
+  #       - serviceAccountToken: {path: gateway, audience: llm-gateway}
+  tokenVolume: {}
   store:
     # With false, a new broker pod starts with an empty store and unfinished tasks fail. Recommendations are in
     # the tasks' status, and are safe either way.

@@ -125,7 +125,7 @@ pub(crate) struct RedactionArgs {
 #[derive(clap::Args)]
 #[command(next_help_heading = "Model, for files (without one, rules alone answer)")]
 pub(crate) struct ModelArgs {
-    /// The server's API: OpenAI or LlamaCpp
+    /// The server's API: OpenAI (also for vLLM, Gemini and gateways), AzureOpenAI, Anthropic, Ollama or LlamaCpp
     #[arg(long, requires_all = ["url", "model"], value_parser = api)]
     pub(crate) api: Option<ModelApi>,
     /// The server's base URL, such as http://localhost:8080/v1
@@ -137,6 +137,12 @@ pub(crate) struct ModelArgs {
     /// The environment variable that holds the API key
     #[arg(long, requires = "api", value_name = "NAME")]
     pub(crate) api_key_env: Option<String>,
+    /// The environment variable that holds a bearer token, such as one of Microsoft Entra's
+    #[arg(long, requires = "api", conflicts_with = "api_key_env", value_name = "NAME")]
+    pub(crate) token_env: Option<String>,
+    /// For AzureOpenAI, an api-version such as 2024-10-21. Without it the v1 API is used
+    #[arg(long, requires = "api", value_name = "VERSION")]
+    pub(crate) api_version: Option<String>,
     /// The tokens that the model can hold, prompt and answer together
     #[arg(long, requires = "api", default_value_t = 16384, value_name = "TOKENS")]
     pub(crate) context_window: u32,
@@ -169,8 +175,11 @@ pub(crate) fn cluster_subject(argument: &Path) -> Option<ObjectSubject> {
 fn api(text: &str) -> Result<ModelApi, &'static str> {
     match text.to_ascii_lowercase().replace(['.', '-', '_'], "").as_str() {
         "openai" => Ok(ModelApi::OpenAI),
+        "azureopenai" => Ok(ModelApi::AzureOpenAI),
+        "anthropic" => Ok(ModelApi::Anthropic),
+        "ollama" => Ok(ModelApi::Ollama),
         "llamacpp" => Ok(ModelApi::LlamaCpp),
-        _ => Err("expected OpenAI or LlamaCpp"),
+        _ => Err("expected OpenAI, AzureOpenAI, Anthropic, Ollama or LlamaCpp"),
     }
 }
 

@@ -5,14 +5,14 @@ use std::time::Duration;
 use forgeyard_advisor::{Consultation, Origin, Room};
 use forgeyard_domain::{
     budget::Usage,
-    model::Sampling,
+    model::{ModelApi, Sampling},
     reason::{Problem, Reason},
     routing::DataClass,
     step::Context,
     text::error_chain,
 };
 use forgeyard_evidence::{Bundle, DEFAULT_MAX_BYTES, Redacted};
-use forgeyard_providers::{Adapter, Authorize};
+use forgeyard_providers::{Adapter, Authorize, CredentialKind, Server};
 use jiff::Timestamp;
 use ulid::Ulid;
 
@@ -27,7 +27,14 @@ pub(crate) async fn explain(asked: Explain) -> Result<Answer, CliError> {
     if asked.question.is_some() && asked.model.api.is_none() {
         return Err(CliError::Usage("--question needs a model: pass --api, --url and --model".to_owned()));
     }
-    let key = asked.model.api_key_env.as_ref().map(|name| files::variable("--api-key-env", name)).transpose()?;
+    if asked.model.api_version.is_some() && asked.model.api != Some(ModelApi::AzureOpenAI) {
+        return Err(CliError::Usage("--api-version is only for --api AzureOpenAI".to_owned()));
+    }
+    let key = match (&asked.model.api_key_env, &asked.model.token_env) {
+        (Some(name), _) => Some(files::variable("--api-key-env", name)?),
+        (_, Some(name)) => Some(files::variable("--token-env", name)?),
+        _ => None,
+    };
     let redactor = files::redactor(&asked.evidence.redaction, key.as_deref())?;
     let bundle = files::bundle(&asked.subjects, &asked.evidence.baseline, &redactor, DEFAULT_MAX_BYTES);
     let bundle = bundle.map_err(with_other_subjects)?;
@@ -93,18 +100,26 @@ async fn consult(
     else {
         return Ok(None);
     };
-    let http = forgeyard_providers::http_client().build();
-    let adapter = Adapter {
+    // As Go's tools do: a proxy cannot reach this machine's own server, and should not see what is meant for it.
+    let http = forgeyard_providers::http_client();
+    let http = if forgeyard_providers::is_loopback(url) { http.no_proxy() } else { http }.build();
+    let server = Server {
         http: http.map_err(|error| Reason::ProviderUnavailable.because(error_chain(&error)))?,
         api,
         base_url: url.clone(),
+        api_version: args.api_version.clone(),
+        credential_kind: if args.token_env.is_some() { CredentialKind::BearerToken } else { CredentialKind::ApiKey },
+    };
+    let adapter = Adapter {
+        server,
         model: model.clone(),
+        context_window: args.context_window.into(),
         max_output_tokens: args.max_output_tokens.into(),
         sampling: Sampling::default(),
         authorize: ApiKey(key),
     };
     let room = Room {
-        context_window: args.context_window.into(),
+        context_window: adapter.context_window,
         output_tokens: adapter.max_output_tokens,
         affordable_tokens: u32::MAX.into(),
     };

@@ -78,9 +78,12 @@ spec:
                 nullable: true
                 properties:
                   api:
-                    description: OpenAI for any server with that chat completions API, such as vLLM. LlamaCpp for llama-server.
+                    description: The server's API. OpenAI is for any server with that chat completions API, such as vLLM, Gemini or a gateway.
                     enum:
                     - OpenAI
+                    - AzureOpenAI
+                    - Anthropic
+                    - Ollama
                     - LlamaCpp
                     type: string
                   apiKeySecretRef:
@@ -101,6 +104,29 @@ spec:
                     - key
                     - name
                     type: object
+                  apiVersion:
+                    description: For AzureOpenAI, an api-version such as 2024-10-21. Unset means the v1 API, which needs none.
+                    maxLength: 32
+                    nullable: true
+                    pattern: ^[-a-z0-9]+$
+                    type: string
+                  azureWorkloadIdentity:
+                    description: 'Sign in to Microsoft Entra as the broker''s service account, with no key. Write `azureWorkloadIdentity: {}`.'
+                    nullable: true
+                    properties:
+                      clientId:
+                        description: The identity's client id. The default is the one that the broker's service account is annotated with.
+                        maxLength: 36
+                        nullable: true
+                        pattern: ^[-0-9a-fA-F]{36}$
+                        type: string
+                      scope:
+                        description: What the token is for. The default is https://cognitiveservices.azure.com/.default, and only the scopes of Azure's AI services are allowed.
+                        maxLength: 64
+                        nullable: true
+                        pattern: ^https://(cognitiveservices|ai)\.azure\.(com|us|cn)/\.default$
+                        type: string
+                    type: object
                   locality:
                     default: External
                     description: Where the server is. Evidence is sent only to InCluster endpoints.
@@ -109,8 +135,19 @@ spec:
                     - OnPremises
                     - External
                     type: string
+                  residency:
+                    description: Where the server keeps data, such as EU. Unset never satisfies an AiPolicy's residency rule.
+                    maxLength: 63
+                    nullable: true
+                    type: string
+                  tokenFile:
+                    description: The name of a file in the chart's broker.tokenVolume that holds a bearer token. It is read for every call.
+                    maxLength: 253
+                    nullable: true
+                    pattern: ^[a-zA-Z0-9_][-._a-zA-Z0-9]*$
+                    type: string
                   url:
-                    description: The base URL, which /chat/completions is added to, such as http://vllm.models:8000/v1. For LlamaCpp, /v1 may be left out.
+                    description: The base URL. For OpenAI, /chat/completions is added to it, so it often ends in /v1. For the others, the host is enough.
                     maxLength: 2048
                     pattern: ^https?://[^\s/?#@]+(/[^\s?#]*)?$
                     type: string
@@ -118,6 +155,11 @@ spec:
                 - api
                 - url
                 type: object
+                x-kubernetes-validations:
+                - message: set at most one of apiKeySecretRef, tokenFile and azureWorkloadIdentity
+                  rule: '[has(self.apiKeySecretRef), has(self.tokenFile), has(self.azureWorkloadIdentity)].filter(set, set).size() <= 1'
+                - message: apiVersion is only for the AzureOpenAI api
+                  rule: '!has(self.apiVersion) || self.api == ''AzureOpenAI'''
               managed:
                 description: A model that the operator runs in inference pods while tasks need it.
                 nullable: true
@@ -583,6 +625,7 @@ spec:
                       - ProviderUnavailable
                       - ProviderRejected
                       - RateLimited
+                      - QuotaExhausted
                       - ContextTooSmall
                       - ModelRefused
                       - InvalidAnswer
@@ -661,6 +704,7 @@ spec:
                     - ProviderUnavailable
                     - ProviderRejected
                     - RateLimited
+                    - QuotaExhausted
                     - ContextTooSmall
                     - ModelRefused
                     - InvalidAnswer

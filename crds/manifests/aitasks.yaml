@@ -263,6 +263,7 @@ spec:
                       - ProviderUnavailable
                       - ProviderRejected
                       - RateLimited
+                      - QuotaExhausted
                       - ContextTooSmall
                       - ModelRefused
                       - InvalidAnswer
@@ -370,6 +371,7 @@ spec:
                       - ProviderUnavailable
                       - ProviderRejected
                       - RateLimited
+                      - QuotaExhausted
                       - ContextTooSmall
                       - ModelRefused
                       - InvalidAnswer

@@ -188,6 +188,7 @@ spec:
                       - ProviderUnavailable
                       - ProviderRejected
                       - RateLimited
+                      - QuotaExhausted
                       - ContextTooSmall
                       - ModelRefused
                       - InvalidAnswer

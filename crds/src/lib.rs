@@ -4,6 +4,7 @@
 
 mod budget;
 pub mod conditions;
+mod endpoint;
 mod managed;
 mod policy;
 mod provider;
@@ -15,7 +16,7 @@ mod task;
 use k8s_openapi::apiextensions_apiserver::pkg::apis::apiextensions::v1::CustomResourceDefinition;
 use kube::CustomResourceExt;
 
-pub use self::{budget::*, managed::*, policy::*, provider::*, route::*, selector::*, span::*, task::*};
+pub use self::{budget::*, endpoint::*, managed::*, policy::*, provider::*, route::*, selector::*, span::*, task::*};
 
 pub fn definitions() -> [CustomResourceDefinition; 4] {
     [AiPolicy::crd(), AiProvider::crd(), AiTask::crd(), ModelRoute::crd()]

@@ -2,7 +2,7 @@
 
 use forgeyard_domain::{
     budget::Price,
-    model::{ModelApi, Sampling},
+    model::Sampling,
     reason::{MAX_MESSAGE_BYTES, Problem, Reason},
     recommendation::MAX_NAME_BYTES,
     routing::{DataClass, Locality},
@@ -13,7 +13,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    KeyRef, LabelSelector, Labels, Managed, Span, URL_PATTERN,
+    Endpoint, LabelSelector, Labels, Managed, Span,
     conditions::{self, Condition},
 };
 
@@ -119,22 +119,6 @@ pub struct CircuitBreaker {
     /// How long it stays open before one task tries again. The default is 30s.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub open_for: Option<Span>,
-}
-
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "camelCase")]
-pub struct Endpoint {
-    /// OpenAI for any server with that chat completions API, such as vLLM. LlamaCpp for llama-server.
-    pub api: ModelApi,
-    /// The base URL, which /chat/completions is added to, such as http://vllm.models:8000/v1. For LlamaCpp, /v1 may be left out.
-    #[schemars(length(max = 2048), pattern(URL_PATTERN))]
-    pub url: String,
-    /// A Secret in the install namespace that holds the API key. It is read for every call.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub api_key_secret_ref: Option<KeyRef>,
-    /// Where the server is. Evidence is sent only to InCluster endpoints.
-    #[serde(default)]
-    pub locality: Locality,
 }
 
 /// Whether the provider can be used. Only the operator writes it.

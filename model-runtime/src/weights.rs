@@ -11,6 +11,7 @@ use forgeyard_domain::{
     reason::{Problem, Reason},
     text::error_chain,
 };
+use forgeyard_service::{Outbound, OutboundError};
 use reqwest::{Client, StatusCode, header::RANGE};
 use sha2::{Digest as _, Sha256};
 use tokio::{fs, io::AsyncWriteExt, task::spawn_blocking};
@@ -30,6 +31,8 @@ pub(crate) struct Args {
     /// Where to leave the reason for a failure
     #[arg(long, default_value = "/dev/termination-log")]
     termination_log: PathBuf,
+    #[command(flatten)]
+    outbound: Outbound,
 }
 
 fn parse_file(text: &str) -> Result<(String, Digest), String> {
@@ -45,6 +48,8 @@ enum FetchError {
     Network(reqwest::Error),
     #[error(transparent)]
     Disk(#[from] std::io::Error),
+    #[error(transparent)]
+    Outbound(#[from] OutboundError),
     #[error("its SHA-256 is {}", .0.hex())]
     Mismatch(Digest),
 }
@@ -73,7 +78,7 @@ async fn provide_all(args: &Args) -> Result<(), Problem> {
         let path = args.dir.join(name);
         let url = args.base_url.as_ref().map(|base| format!("{}/{name}", base.trim_end_matches('/')));
         let outcome = match &url {
-            Some(url) => fetch(url, &path, *expected).await,
+            Some(url) => fetch(&args.outbound, url, &path, *expected).await,
             None => verify(&path, *expected).await,
         };
         let from = url.as_deref().unwrap_or("the volume");
@@ -88,7 +93,7 @@ async fn provide_all(args: &Args) -> Result<(), Problem> {
     Ok(())
 }
 
-async fn fetch(url: &str, path: &Path, expected: Digest) -> Result<(), FetchError> {
+async fn fetch(outbound: &Outbound, url: &str, path: &Path, expected: Digest) -> Result<(), FetchError> {
     if let Some(parent) = path.parent() {
         fs::create_dir_all(parent).await?;
     }
@@ -100,8 +105,8 @@ async fn fetch(url: &str, path: &Path, expected: Digest) -> Result<(), FetchErro
         return Ok(());
     }
 
-    let http =
-        Client::builder().connect_timeout(Duration::from_secs(15)).read_timeout(Duration::from_secs(60)).build()?;
+    let http = Client::builder().connect_timeout(Duration::from_secs(15)).read_timeout(Duration::from_secs(60));
+    let http = outbound.proxied(http)?.build()?;
     let partial = path.with_added_extension("partial");
     let mut tries = 1;
     loop {
@@ -121,7 +126,7 @@ async fn fetch(url: &str, path: &Path, expected: Digest) -> Result<(), FetchErro
             FetchError::Status(status) => status.is_server_error() || *status == StatusCode::TOO_MANY_REQUESTS,
             // The bad bytes may be those that an earlier pod left.
             FetchError::Mismatch(_) => have > 0,
-            FetchError::Disk(_) => false,
+            FetchError::Disk(_) | FetchError::Outbound(_) => false,
         };
         if !may_pass || tries == TRIES {
             return Err(error);

@@ -64,6 +64,7 @@ pub(crate) fn template(provider: &AiProvider) -> Template {
         image_pull_secrets: Vec::new(),
         priority_class: "low".into(),
         hugging_face_url: "https://hub.test/".into(),
+        ..Settings::default()
     };
     Template::new(provider, provider.spec.managed.as_ref().unwrap(), &settings, "key")
 }

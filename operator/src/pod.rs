@@ -1,6 +1,7 @@
 //! Inference pods: what one looks like, and what its status means.
 
 mod build;
+mod image;
 mod state;
 
 use forgeyard_domain::pod::CLAIM_ANNOTATION;

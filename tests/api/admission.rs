@@ -76,6 +76,26 @@ fn providers_and_routes_are_validated() {
 
 #[test]
 #[ignore = "needs an API server"]
+fn an_endpoint_has_at_most_one_credential_and_names_no_path() {
+    let with = |changes| json!({"endpoint": changes});
+    let file = |name| with(json!({"azureWorkloadIdentity": null, "tokenFile": name}));
+    let scope = |scope| with(json!({"azureWorkloadIdentity": {"scope": scope}}));
+    let cases = json!([
+        [with(json!({"apiVersion": "2024-10-21"})), ""],
+        [with(json!({"apiVersion": "2024-10-21", "api": "OpenAI"})), "only for the AzureOpenAI api"],
+        [with(json!({"tokenFile": "gateway"})), "at most one of"],
+        [with(json!({"apiKeySecretRef": {"name": "a", "key": "b"}})), "at most one of"],
+        [file("gateway.jwt"), ""],
+        [file("../token.key"), "should match"],
+        [file("/store/token.key"), "should match"],
+        [scope("https://cognitiveservices.azure.us/.default"), ""],
+        [scope("https://management.azure.com/.default"), "should match"],
+    ]);
+    check("AiProvider", &manifest("examples/provider-azure.yaml")["spec"], cases);
+}
+
+#[test]
+#[ignore = "needs an API server"]
 fn not_even_an_admin_can_edit_a_spec_or_a_written_recommendation() {
     let tenant = Tenant::not_enabled();
     tenant.start("t", json!({}));

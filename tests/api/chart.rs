@@ -1,6 +1,7 @@
 //! What the chart renders, and what its roles allow.
 
-use serde_json::json;
+use serde::Deserialize;
+use serde_json::{Value, json};
 
 use crate::support::*;
 
@@ -53,6 +54,14 @@ fn the_chart_renders_the_same_twice_and_refuses_unsafe_values() {
         ("tenants={forgeyard-ai}", "must not be a tenant"),
         ("tenant={ci}", "'tenant' not allowed"),
         ("models.namespace=forgeyard-ai", "neither the install namespace nor a tenant"),
+        ("proxy.url=http://user:password@proxy.test", "does not match"),
+        ("broker.tokenVolume.projected.sources[0].serviceAccountToken.path=t", "audience"),
+        (
+            "broker.tokenVolume.projected.sources[0].serviceAccountToken.audience=https://kubernetes.default.svc",
+            "audience",
+        ),
+        ("broker.tokenVolume.persistentVolumeClaim.claimName=forgeyard-ai-store", "not allowed"),
+        ("privateCa.pem=x,privateCa.existingConfigMap=y", "only one of"),
     ] {
         let error = helm_template(&format!("--set {values}")).unwrap_err();
         assert!(error.contains(expected), "{error}");
@@ -68,6 +77,41 @@ fn every_option_renders_what_the_api_server_takes() {
         try_kubectl("apply --dry-run=server --server-side --field-manager helm -f -", &helm_template(options).unwrap())
             .unwrap();
     assert!(applied.contains("persistentvolumeclaim/forgeyard-ai-store"), "{applied}");
+}
+
+#[test]
+#[ignore = "needs an API server"]
+fn the_proxy_the_ca_the_mirror_and_the_identity_reach_the_pods() {
+    let rendered = helm_template("--values tests/api/enterprise-values.yaml").unwrap();
+    try_kubectl("apply --dry-run=server --server-side --field-manager helm -f -", &rendered).unwrap();
+    let objects: Vec<_> =
+        serde_yaml::Deserializer::from_str(&rendered).map(|document| Value::deserialize(document).unwrap()).collect();
+    let all = |kind, name: &str| -> Vec<_> {
+        let name = format!("forgeyard-ai-{name}");
+        objects.iter().filter(|object| object["kind"] == kind && object["metadata"]["name"] == name).collect()
+    };
+    let [broker, operator] = ["broker", "operator"].map(|name| &all("Deployment", name)[0]["spec"]["template"]);
+    for (pod, own) in [
+        (broker, ["--ca-file=/etc/private-ca/ca.crt", "--token-dir=/var/run/model-tokens"]),
+        (operator, ["--ca-config-map=forgeyard-ai-private-ca", "--image-registry=mirror.test/ai"]),
+    ] {
+        let container = &pod["spec"]["containers"][0];
+        assert!(text(&container["image"]).starts_with("mirror.test/ai/forgeyard-ai:"));
+        let shared =
+            ["--proxy=http://proxy.test:3128", "--no-proxy=localhost,127.0.0.0/8,.svc,.cluster.local,.corp.test"];
+        for flag in shared.iter().chain(&own) {
+            assert!(items(&container["args"]).contains(&json!(flag)), "{flag}");
+        }
+    }
+    let variables = items(&broker["spec"]["containers"][0]["env"]).iter().map(|variable| text(&variable["name"]));
+    assert!(variables.eq(["OTEL_EXPORTER_OTLP_ENDPOINT", "FORGEYARD_PROXY_USERNAME", "FORGEYARD_PROXY_PASSWORD"]));
+    assert!(!operator.to_string().contains("proxy-login"));
+    assert_eq!(broker["metadata"]["labels"]["azure.workload.identity/use"], "true");
+    assert_eq!(broker["metadata"]["labels"]["app.kubernetes.io/component"], "broker");
+    assert!(
+        all("ServiceAccount", "broker")[0]["metadata"]["annotations"]["azure.workload.identity/client-id"].is_string()
+    );
+    assert!(all("ConfigMap", "private-ca").iter().map(|map| &map["metadata"]["namespace"]).eq([INSTALL, MODELS]));
 }
 
 #[test]

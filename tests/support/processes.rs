@@ -57,11 +57,16 @@ impl Installation {
     }
 
     pub(crate) fn start_broker(&mut self) {
+        self.restart_broker("", &[]);
+    }
+
+    pub(crate) fn restart_broker(&mut self, flags: &str, variables: &[(&str, &str)]) {
+        self.broker = None;
         let flags = format!(
-            "--store store --listen 127.0.0.1:{} --server-name 127.0.0.1 --operator-user system:serviceaccount:{INSTALL}:forgeyard-ai-operator",
+            "{flags} --store store --listen 127.0.0.1:{} --server-name 127.0.0.1 --operator-user system:serviceaccount:{INSTALL}:forgeyard-ai-operator",
             self.port
         );
-        self.broker = Some(self.spawn("broker", &flags));
+        self.broker = Some(self.spawn("broker", &flags, variables));
         until(|| std::net::TcpStream::connect(("127.0.0.1", self.port)).map_err(|_| self.logs()), Result::is_ok)
             .unwrap();
     }
@@ -73,7 +78,7 @@ impl Installation {
              --llama-cpp-image localhost/none:0 --llama-cpp-cuda-image localhost/none:0 --vllm-image localhost/none:0",
             self.port
         );
-        self.spawn("operator", &flags)
+        self.spawn("operator", &flags, &[])
     }
 
     /// Kills the operator. Its successor takes a new lease, so as not to wait for the old one to run out.
@@ -82,11 +87,15 @@ impl Installation {
         self.operator = Some(self.another_operator(&new_lease()));
     }
 
-    fn spawn(&self, component: &str, flags: &str) -> Process {
+    fn spawn(&self, component: &str, flags: &str, variables: &[(&str, &str)]) -> Process {
         let directory = self.directory.path();
         let log = fs::File::options().create(true).append(true).open(directory.join("log")).unwrap();
         let mut command = Command::new(binary(&format!("forgeyard-{component}")));
-        command.current_dir(directory).env_clear().env("KUBECONFIG", directory.join(component));
+        command
+            .current_dir(directory)
+            .env_clear()
+            .env("KUBECONFIG", directory.join(component))
+            .envs(variables.iter().copied());
         if let Some(endpoint) = &self.otlp_endpoint {
             command.env("OTEL_EXPORTER_OTLP_ENDPOINT", endpoint).env("OTEL_BSP_SCHEDULE_DELAY", "100");
         }

@@ -2,13 +2,15 @@
 
 use std::net::{IpAddr, SocketAddr};
 
-use forgeyard_crds::{AiProvider, Attempt, Engine, KeyRef};
+use forgeyard_crds::{AiProvider, Attempt, Engine};
 use forgeyard_domain::{
     model::ModelApi,
     pod::{self, CLAIM_ANNOTATION, PROVIDER_LABEL, RUNTIME_PORT, TENANT_LABEL, WEIGHTS_ANNOTATION},
-    reason::Reason,
+    reason::{Problem, Reason},
+    routing::Locality,
 };
-use k8s_openapi::api::core::v1::{Pod, Secret};
+use forgeyard_providers::{CredentialKind, Server};
+use k8s_openapi::api::core::v1::Pod;
 use kube::{Api, ResourceExt};
 
 use crate::{
@@ -16,9 +18,11 @@ use crate::{
     step::{Step, StepError},
 };
 
+/// A shorter key is a placeholder, such as `not-needed`, which a log may hold by chance.
+const LEAST_SECRET_BYTES: usize = 16;
+
 pub(super) struct Target {
-    pub(super) api: ModelApi,
-    pub(super) base_url: String,
+    pub(super) server: Server,
     pub(super) credential: Credential,
     /// A digest of the weights, where the model is ours.
     pub(super) weights: Option<String>,
@@ -26,8 +30,24 @@ pub(super) struct Target {
 
 pub(super) enum Credential {
     None,
-    ApiKey(String),
+    Secret(String),
     Pod { uid: String, claim: String },
+}
+
+impl Credential {
+    /// Redaction goes by pattern, and may have missed a build that printed this very key.
+    pub(super) fn keep_out_of(&self, body: &[u8]) -> Result<(), Problem> {
+        match self {
+            Self::Secret(secret)
+                if secret.len() >= LEAST_SECRET_BYTES && String::from_utf8_lossy(body).contains(secret) =>
+            {
+                Err(Reason::CredentialsUnavailable.because(
+                    "The evidence holds this provider's own key or token, so it was not sent. Replace the key.",
+                ))
+            }
+            _ => Ok(()),
+        }
+    }
 }
 
 impl Target {
@@ -39,11 +59,17 @@ impl Target {
         attempt: &Attempt,
     ) -> Result<Option<Self>, StepError> {
         if let Some(endpoint) = &provider.spec.endpoint {
-            let credential = match &endpoint.api_key_secret_ref {
-                Some(secret) => Credential::ApiKey(api_key(broker, secret).await?),
-                None => Credential::None,
+            let secrets = Api::namespaced(broker.client.clone(), &broker.namespace);
+            let (kind, secret) = broker.endpoints.credential(endpoint, &secrets).await?.unzip();
+            let server = Server {
+                http: broker.endpoints.client(endpoint.locality),
+                api: endpoint.api,
+                base_url: endpoint.url.clone(),
+                api_version: endpoint.api_version.clone(),
+                credential_kind: kind.unwrap_or(CredentialKind::ApiKey),
             };
-            return Ok(Some(Self { api: endpoint.api, base_url: endpoint.url.clone(), credential, weights: None }));
+            let credential = secret.map_or(Credential::None, Credential::Secret);
+            return Ok(Some(Self { server, credential, weights: None }));
         }
         let Some(managed) = &provider.spec.managed else { return Ok(None) };
         let lost = || Reason::PodLost.because("The inference pod is gone, or is not held for this task.");
@@ -52,12 +78,18 @@ impl Target {
         let claim = pod::claim(&step.task.uid().unwrap_or_default(), step.number);
         let ip = address_if_held(&pod, &claim, &step.tenant.uid().unwrap_or_default(), &attempt.provider)
             .ok_or_else(lost)?;
-        Ok(Some(Self {
+        let server = Server {
+            http: broker.endpoints.client(Locality::InCluster),
             api: match managed.engine {
                 Engine::LlamaCpp => ModelApi::LlamaCpp,
                 Engine::Vllm => ModelApi::OpenAI,
             },
             base_url: format!("http://{}/v1", SocketAddr::new(ip, RUNTIME_PORT)),
+            api_version: None,
+            credential_kind: CredentialKind::BearerToken,
+        };
+        Ok(Some(Self {
+            server,
             credential: Credential::Pod { uid: pod.uid().unwrap_or_default(), claim },
             weights: pod.annotations().get(WEIGHTS_ANNOTATION).cloned(),
         }))
@@ -76,21 +108,18 @@ fn address_if_held(pod: &Pod, claim: &str, tenant_uid: &str, provider: &str) -> 
     status.pod_ip.as_ref().filter(|_| held)?.parse().ok()
 }
 
-async fn api_key(broker: &Broker, reference: &KeyRef) -> Result<String, StepError> {
-    let KeyRef { name, key } = reference;
-    let secret = Api::<Secret>::namespaced(broker.client.clone(), &broker.namespace).get_opt(name).await?;
-    let value = secret.and_then(|secret| String::from_utf8(secret.data?.remove(key)?.0).ok());
-    // A key that was saved with `echo` ends in a line feed.
-    let value = value.map(|value| value.trim().to_owned()).filter(|value| !value.is_empty());
-    let message = format!("There is no Secret {name} with a key {key} in namespace {}.", broker.namespace);
-    Ok(value.ok_or_else(|| Reason::CredentialsUnavailable.because(message))?)
-}
-
 #[cfg(test)]
 mod tests {
     use serde_json::json;
 
     use super::*;
+
+    #[test]
+    fn a_prompt_that_holds_the_key_is_stopped() {
+        let stops =
+            |key: &str| Credential::Secret(key.into()).keep_out_of(b"not-needed: the-providers-own-key").is_err();
+        assert_eq!(["the-providers-own-key", "another-providers-key", "not-needed"].map(stops), [true, false, false]);
+    }
 
     #[test]
     fn only_a_running_pod_held_for_this_step_and_tenant_is_called() {

@@ -23,8 +23,27 @@ metadata:
   labels: {{- include "forgeyard.labels" (first .) | nindent 4 }}
 {{- end }}
 
+{{/* A mirror replaces the registry's host, as the operator has it do for inference pods. */}}
 {{- define "forgeyard.image" -}}
-{{ .Values.image.repository }}:{{ .Values.image.tag | default .Chart.AppVersion }}
+{{- $name := .Values.image.repository }}
+{{- $mirror := .Values.imageRegistry | default "" | trimSuffix "/" }}
+{{- if and $mirror (not (hasPrefix (print $mirror "/") $name)) }}
+{{- $name = print $mirror "/" (regexReplaceAll "^(localhost|[^/]*[.:][^/]*)/" $name "") }}
+{{- end -}}
+{{ $name }}:{{ .Values.image.tag | default .Chart.AppVersion }}
+{{- end }}
+
+{{/* Empty without a private CA. Here and below, `helm upgrade --reuse-values` may leave a value out altogether. */}}
+{{- define "forgeyard.caConfigMap" -}}
+{{ if (.Values.privateCa).pem }}forgeyard-ai-private-ca{{ else }}{{ (.Values.privateCa).existingConfigMap | default "" }}{{ end }}
+{{- end }}
+
+{{/* Flags and not HTTPS_PROXY, which the clients for Kubernetes and for traces would obey too. */}}
+{{- define "forgeyard.proxyArgs" -}}
+{{- with (.Values.proxy).url -}}
+- {{ print "--proxy=" . | quote }}
+- {{ concat (list "localhost" "127.0.0.0/8" ".svc" ".cluster.local") ($.Values.proxy.noProxy | default list) | join "," | print "--no-proxy=" | quote }}
+{{- end }}
 {{- end }}
 
 {{/*
@@ -69,7 +88,7 @@ tolerations: {{ toJson . }}
 {{- end }}
 {{- end }}
 
-{{/* What their containers share. Takes (list $ VALUES). */}}
+{{/* What their containers share. Takes (list $ VALUES). It ends with `env`, which the caller may add to. */}}
 {{- define "forgeyard.container" -}}
 image: {{ include "forgeyard.image" (first .) | quote }}
 resources: {{ toJson (last .).resources }}
@@ -78,8 +97,8 @@ securityContext:
   allowPrivilegeEscalation: false
   readOnlyRootFilesystem: true
   capabilities: {drop: [ALL]}
-{{- with (first .).Values.otlpEndpoint }}
 env:
+{{- with (first .).Values.otlpEndpoint }}
   - {name: OTEL_EXPORTER_OTLP_ENDPOINT, value: {{ quote . }}}
 {{- end }}
 {{- end }}

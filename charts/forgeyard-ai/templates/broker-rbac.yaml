@@ -3,6 +3,9 @@
 apiVersion: v1
 kind: ServiceAccount
 {{ include "forgeyard.metadata" (list $ $account .Release.Namespace) }}
+  {{- with .Values.broker.serviceAccountAnnotations }}
+  annotations: {{ toJson . }}
+  {{- end }}
 ---
 {{ include "forgeyard.grant" (list $ $account "" $account .Release.Namespace) }}
 rules:

@@ -1,4 +1,10 @@
 {{- $store := .Values.broker.store }}
+{{- $ca := include "forgeyard.caConfigMap" . }}
+{{- range ((.Values.broker.tokenVolume).projected).sources }}
+{{- if and (hasKey . "serviceAccountToken") (regexMatch "^$|kubernetes\\.default" ((.serviceAccountToken).audience | default "")) }}
+{{- fail "a serviceAccountToken in broker.tokenVolume needs an audience that is not the API server's, or a model server could act as the broker" }}
+{{- end }}
+{{- end }}
 apiVersion: apps/v1
 kind: Deployment
 {{ include "forgeyard.metadata" (list $ "forgeyard-ai-broker" .Release.Namespace) }}
@@ -9,17 +15,32 @@ spec:
     matchLabels: {{- include "forgeyard.selector" "broker" | nindent 6 }}
   template:
     metadata:
-      labels: {{- include "forgeyard.selector" "broker" | nindent 8 }}
+      labels: {{- merge (include "forgeyard.selector" "broker" | fromYaml) (.Values.broker.podLabels | default dict) | toYaml | nindent 8 }}
+      {{- with (.Values.privateCa).pem }}
+      # The broker reads it only as it starts.
+      annotations: {checksum/private-ca: {{ sha256sum . | quote }}}
+      {{- end }}
     spec:
       serviceAccountName: forgeyard-ai-broker
       {{- include "forgeyard.pod" (list $ .Values.broker) | nindent 6 }}
       containers:
         - name: broker
           {{- include "forgeyard.container" (list $ .Values.broker) | nindent 10 }}
+            {{- with (.Values.proxy).credentialsSecret }}
+            - {name: FORGEYARD_PROXY_USERNAME, valueFrom: {secretKeyRef: {name: {{ quote . }}, key: username}}}
+            - {name: FORGEYARD_PROXY_PASSWORD, valueFrom: {secretKeyRef: {name: {{ quote . }}, key: password}}}
+            {{- end }}
           command: [forgeyard-broker]
           args:
             - --namespace={{ .Release.Namespace }}
             - --models-namespace={{ .Values.models.namespace }}
+            {{- with include "forgeyard.proxyArgs" . }}{{ nindent 12 . }}{{ end }}
+            {{- if $ca }}
+            - --ca-file=/etc/private-ca/ca.crt
+            {{- end }}
+            {{- if .Values.broker.tokenVolume }}
+            - --token-dir=/var/run/model-tokens
+            {{- end }}
             - --operator-user=system:serviceaccount:{{ .Release.Namespace }}:forgeyard-ai-operator
             - --server-name=forgeyard-ai-broker.{{ .Release.Namespace }}.svc
             - --store=/store
@@ -34,7 +55,19 @@ spec:
             timeoutSeconds: 5
           volumeMounts:
             - {name: store, mountPath: /store}
+            {{- if $ca }}
+            - {name: private-ca, mountPath: /etc/private-ca, readOnly: true}
+            {{- end }}
+            {{- if .Values.broker.tokenVolume }}
+            - {name: model-tokens, mountPath: /var/run/model-tokens, readOnly: true}
+            {{- end }}
       volumes:
+        {{- if $ca }}
+        - {name: private-ca, configMap: {name: {{ quote $ca }}}}
+        {{- end }}
+        {{- with .Values.broker.tokenVolume }}
+        - {{ merge (dict "name" "model-tokens") . | toJson }}
+        {{- end }}
         - name: store
           {{- if or $store.persistent $store.existingClaim }}
           persistentVolumeClaim: {claimName: {{ $store.existingClaim | default "forgeyard-ai-store" | quote }}}

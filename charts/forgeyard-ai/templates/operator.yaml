@@ -26,6 +26,13 @@ spec:
             - {{ print "--llama-cpp-cuda-image=" .Values.models.images.llamaCppCuda | quote }}
             - {{ print "--vllm-image=" .Values.models.images.vllm | quote }}
             - {{ print "--hugging-face-url=" .Values.models.huggingFaceUrl | quote }}
+            {{- with .Values.imageRegistry }}
+            - {{ print "--image-registry=" (trimSuffix "/" .) | quote }}
+            {{- end }}
+            {{- with include "forgeyard.proxyArgs" . }}{{ nindent 12 . }}{{ end }}
+            {{- with include "forgeyard.caConfigMap" . }}
+            - {{ print "--ca-config-map=" . | quote }}
+            {{- end }}
             {{- range .Values.imagePullSecrets }}
             - {{ print "--image-pull-secret=" . | quote }}
             {{- end }}

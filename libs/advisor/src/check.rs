@@ -23,7 +23,7 @@ struct Answer {
     evidence: Vec<String>,
     summary: String,
     failures: BTreeMap<String, Explained>,
-    confidence: Confidence,
+    confidence: String,
 }
 
 #[derive(Deserialize)]
@@ -43,10 +43,14 @@ pub(crate) fn check(
     let mut answer: Answer = serde_json::from_str(reply).map_err(|error| {
         invalid(&format!("is not the JSON that was asked for (line {}, column {})", error.line(), error.column()))
     })?;
+    // Not every API keeps the case of a schema's enum.
+    let levels = [Confidence::Low, Confidence::Medium, Confidence::High];
+    let claimed = levels.into_iter().find(|level| level.to_string().eq_ignore_ascii_case(&answer.confidence));
+    let claimed = claimed.ok_or_else(|| invalid("has a confidence other than Low, Medium or High"))?;
     let mut advice = rules::by_rules(bundle);
     let mut cited = Vec::new();
     for id in &answer.evidence {
-        match (0..fitted.chunks).find(|position| excerpt_id(*position) == *id) {
+        match (0..fitted.chunks).find(|position| excerpt_id(*position).eq_ignore_ascii_case(id)) {
             Some(position) if !cited.contains(&position) && cited.len() < MOST_CITED => cited.push(position),
             Some(_) => {}
             None => advice.unsupported.push(format!("It cited \"{}\", which it was not shown.", prose(id, 40))),
@@ -98,7 +102,7 @@ pub(crate) fn check(
         (true, _) if !bundle.missing.is_empty() => Confidence::Medium,
         (true, _) => Confidence::High,
     };
-    advice.confidence = answer.confidence.min(ceiling);
+    advice.confidence = claimed.min(ceiling);
     advice.generated_by = GeneratedBy::Model;
     advice.lines_shown = bundle.chunks[..fitted.chunks].iter().map(Chunk::lines).sum();
     Ok(advice)

@@ -147,6 +147,13 @@ fn a_next_step_that_is_no_sentence_gives_way_to_the_rules_and_lowers_confidence(
 }
 
 #[test]
+fn enum_values_may_come_in_any_case() {
+    let mut answer = answer(&["e1"]);
+    answer["confidence"] = json!("high");
+    assert_eq!(advice(answer).unwrap().confidence, Confidence::High);
+}
+
+#[test]
 fn citing_only_what_code_thinks_irrelevant_lowers_confidence() {
     let advice = advice(answer(&["E3"])).unwrap();
     assert_eq!((advice.confidence, advice.evidence.len(), advice.evidence[0].first_line), (Confidence::Low, 2, 1));

@@ -5,9 +5,12 @@ use serde::{Deserialize, Serialize};
 
 use crate::reason::Problem;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema, strum::Display)]
 pub enum ModelApi {
     OpenAI,
+    AzureOpenAI,
+    Anthropic,
+    Ollama,
     LlamaCpp,
 }
 

@@ -60,6 +60,7 @@ pub enum Reason {
     ProviderUnavailable,
     ProviderRejected,
     RateLimited,
+    QuotaExhausted,
     ContextTooSmall,
     ModelRefused,
     InvalidAnswer,

@@ -1,5 +1,7 @@
 //! What the operator, the broker and the model runtime all need in order to run as services.
 
+mod outbound;
+
 use std::{collections::HashMap, error::Error, process::ExitCode};
 
 use opentelemetry::{propagation::TextMapPropagator, trace::TracerProvider};
@@ -8,6 +10,8 @@ use tokio::signal::unix::{SignalKind, signal};
 use tracing::Span;
 use tracing_opentelemetry::OpenTelemetrySpanExt;
 use tracing_subscriber::{EnvFilter, Layer, filter::Targets, layer::SubscriberExt, util::SubscriberInitExt};
+
+pub use self::outbound::{Outbound, OutboundError};
 
 pub const TRACE_HEADER: &str = "traceparent";
 

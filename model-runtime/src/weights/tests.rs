@@ -37,6 +37,7 @@ impl Hub {
             base_url: Some(self.url.clone()),
             files: vec![(name.to_owned(), Digest::of(content))],
             termination_log: self.path("termination-log"),
+            outbound: Outbound::default(),
         }
     }
 
@@ -101,4 +102,15 @@ async fn weights_on_a_volume_are_verified_too() {
     assert!(run(Args { base_url: None, ..hub.args("m.gguf", WEIGHTS) }).await.is_ok());
     let problem = run(Args { base_url: None, ..hub.args("m.gguf", "other") }).await.unwrap_err();
     assert_eq!(problem.reason, Reason::ChecksumMismatch);
+}
+
+#[tokio::test]
+async fn a_download_takes_the_proxy_and_the_private_ca() {
+    let (origin, proxy) = (hub().await, hub().await);
+    let through = |outbound| run(Args { outbound, ..origin.args("m.gguf", WEIGHTS) });
+    let problem =
+        through(Outbound { ca_file: Some(origin.path("absent.crt")), ..Outbound::default() }).await.unwrap_err();
+    assert!(problem.reason == Reason::WeightsUnavailable && problem.message.contains("private CA"), "{problem}");
+    through(Outbound { proxy: Some(proxy.url.clone()), ..Outbound::default() }).await.unwrap();
+    assert_eq!((origin.requests.lock().len(), proxy.requests.lock().len()), (0, 1));
 }

@@ -9,11 +9,13 @@ use k8s_openapi::{api::core::v1::Pod, apimachinery::pkg::util::intstr::IntOrStri
 use kube::{Resource, ResourceExt};
 use serde_json::{Value, json};
 
-use super::{DOWNLOADING, ENGINE, LOADING, RUNTIME, STAGE_LABEL, TEMPLATE_ANNOTATION, WEIGHTS};
+use super::{DOWNLOADING, ENGINE, LOADING, RUNTIME, STAGE_LABEL, TEMPLATE_ANNOTATION, WEIGHTS, image};
 
 const RUNTIME_BINARY: &str = "forgeyard-model-runtime";
 const ENGINE_PORT: &str = "8000";
 const WEIGHTS_ROOT: &str = "/weights";
+const CA: &str = "private-ca";
+const CA_ROOT: &str = "/etc/private-ca";
 const NOBODY: u32 = 65532;
 /// A CI pod that preempts this one waits for it to stop.
 const GRACE_SECONDS: u32 = 2;
@@ -21,7 +23,7 @@ const GRACE_SECONDS: u32 = 2;
 const IDLE_MARGIN_SECONDS: i64 = 30;
 
 /// What the installation says about all inference pods.
-#[derive(Debug, clap::Args)]
+#[derive(Debug, Default, clap::Args)]
 pub(crate) struct Settings {
     /// The namespace of the inference pods
     #[arg(long)]
@@ -42,6 +44,24 @@ pub(crate) struct Settings {
     pub(crate) priority_class: String,
     #[arg(long)]
     pub(crate) hugging_face_url: String,
+    /// Pull every image from this registry in place of its own
+    #[arg(long)]
+    pub(crate) image_registry: Option<String>,
+    /// The URL of an HTTP proxy for downloading weights
+    #[arg(long)]
+    pub(crate) proxy: Option<String>,
+    /// What to download from without the proxy
+    #[arg(long, default_value = "")]
+    pub(crate) no_proxy: String,
+    /// A ConfigMap in the models namespace whose ca.crt is trusted for downloading weights
+    #[arg(long)]
+    pub(crate) ca_config_map: Option<String>,
+}
+
+impl Settings {
+    fn image(&self, name: &str) -> String {
+        self.image_registry.as_ref().map_or_else(|| name.to_owned(), |mirror| image::mirrored(name, mirror))
+    }
 }
 
 /// A provider's pod, but for its name, tenant and claim.
@@ -58,6 +78,10 @@ impl Template {
         labels["app.kubernetes.io/managed-by"] = json!(crate::NAME);
         labels[PROVIDER_LABEL] = json!(provider.name_any());
         labels[STAGE_LABEL] = json!(if source.base_url.is_some() { DOWNLOADING } else { LOADING });
+        let scratch =
+            [json!({"name": "tmp", "emptyDir": {}}), json!({"name": "shm", "emptyDir": {"medium": "Memory"}})];
+        let ca = source.ca_config_map.as_ref().map(|name| json!({"name": CA, "configMap": {"name": name}}));
+        let volumes: Vec<_> = [source.volume.clone()].into_iter().chain(scratch).chain(ca).collect();
         let pod = json!({
             "metadata": {
                 "namespace": settings.models_namespace,
@@ -93,7 +117,7 @@ impl Template {
                 },
                 "initContainers": [confined(weights(managed, settings, &source)), confined(engine(provider, managed, settings, &source))],
                 "containers": [confined(runtime(provider, managed, settings, token_key))],
-                "volumes": [source.volume, {"name": "tmp", "emptyDir": {}}, {"name": "shm", "emptyDir": {"medium": "Memory"}}],
+                "volumes": volumes,
             },
         });
         Self { digest: Digest::of(pod.to_string()).to_string(), pod }
@@ -115,6 +139,7 @@ struct Source {
     volume: Value,
     directory: String,
     base_url: Option<String>,
+    ca_config_map: Option<String>,
 }
 
 impl Source {
@@ -131,6 +156,7 @@ impl Source {
                     volume: json!({"name": WEIGHTS, "persistentVolumeClaim": {"claimName": volume.claim_name, "readOnly": true}}),
                     directory: directory.trim_end_matches('/').to_owned(),
                     base_url: None,
+                    ca_config_map: None,
                 };
             }
         };
@@ -143,6 +169,7 @@ impl Source {
             volume,
             directory: format!("{WEIGHTS_ROOT}/{}", weights_digest(managed.files()).hex()),
             base_url: Some(base_url),
+            ca_config_map: settings.ca_config_map.clone(),
         }
     }
 }
@@ -160,13 +187,21 @@ fn weights(managed: &Managed, settings: &Settings, source: &Source) -> Value {
     args.extend(
         managed.files().iter().map(|file| format!("--file={}={}", file.name, file.sha256.to_ascii_lowercase())),
     );
+    if let (Some(proxy), Some(_)) = (&settings.proxy, &source.base_url) {
+        args.extend([format!("--proxy={proxy}"), format!("--no-proxy={}", settings.no_proxy)]);
+    }
+    let mut mounts = vec![json!({"name": WEIGHTS, "mountPath": WEIGHTS_ROOT, "readOnly": source.base_url.is_none()})];
+    if source.ca_config_map.is_some() {
+        args.push(format!("--ca-file={CA_ROOT}/ca.crt"));
+        mounts.push(json!({"name": CA, "mountPath": CA_ROOT, "readOnly": true}));
+    }
     json!({
         "name": WEIGHTS,
-        "image": settings.runtime_image,
+        "image": settings.image(&settings.runtime_image),
         "command": [RUNTIME_BINARY],
         "args": args,
         "resources": {"requests": {"cpu": "50m", "memory": "32Mi"}, "limits": {"memory": "512Mi"}},
-        "volumeMounts": [{"name": WEIGHTS, "mountPath": WEIGHTS_ROOT, "readOnly": source.base_url.is_none()}],
+        "volumeMounts": mounts,
     })
 }
 
@@ -207,7 +242,7 @@ fn engine(provider: &AiProvider, managed: &Managed, settings: &Settings, source:
     let env = [("HOME", "/tmp"), ("USER", "engine"), ("HF_HUB_OFFLINE", "1"), ("DO_NOT_TRACK", "1")];
     json!({
         "name": ENGINE,
-        "image": managed.image.as_ref().unwrap_or(image),
+        "image": settings.image(managed.image.as_ref().unwrap_or(image)),
         "restartPolicy": "Always",
         "args": args,
         "env": env.map(|(name, value)| json!({"name": name, "value": value})),
@@ -224,7 +259,7 @@ fn runtime(provider: &AiProvider, managed: &Managed, settings: &Settings, token_
     let engine_is_up = json!({"path": "/readyz", "port": RUNTIME_PORT});
     json!({
         "name": RUNTIME,
-        "image": settings.runtime_image,
+        "image": settings.image(&settings.runtime_image),
         "command": [RUNTIME_BINARY],
         "args": [
             "serve",
@@ -303,6 +338,33 @@ mod tests {
             words(&pod["spec"]["initContainers"][0]["args"])
                 .ends_with("--base-url=https://hub.test/a/b/resolve/c0ffee")
         );
+    }
+
+    #[test]
+    fn every_image_is_mirrored_and_only_the_download_gets_the_proxy_and_the_ca() {
+        let settings = Settings {
+            runtime_image: "localhost/runtime".into(),
+            image_registry: Some("mirror.test".into()),
+            proxy: Some("http://proxy.test:3128".into()),
+            no_proxy: ".svc".into(),
+            ca_config_map: Some("roots".into()),
+            ..Settings::default()
+        };
+        let provider = managed(json!({"image": "ghcr.io/acme/engine"}));
+        let spec = &Template::new(&provider, provider.spec.managed.as_ref().unwrap(), &settings, "key").pod["spec"];
+        let [weights, engine, runtime] =
+            [&spec["initContainers"][0], &spec["initContainers"][1], &spec["containers"][0]];
+        assert_eq!(
+            [&weights["image"], &engine["image"], &runtime["image"]],
+            ["mirror.test/runtime", "mirror.test/acme/engine", "mirror.test/runtime"]
+        );
+        let flags = "--proxy=http://proxy.test:3128 --no-proxy=.svc --ca-file=/etc/private-ca/ca.crt";
+        assert!(words(&weights["args"]).ends_with(flags));
+        assert_eq!(
+            spec["volumes"][3],
+            json!({"name": weights["volumeMounts"][1]["name"], "configMap": {"name": "roots"}})
+        );
+        assert!(!format!("{engine}{runtime}").contains("proxy") && !format!("{engine}{runtime}").contains(CA));
     }
 
     #[test]

@@ -37,6 +37,7 @@ fn is_providers_fault(outcome: Reason) -> bool {
         outcome,
         Reason::ProviderUnavailable
             | Reason::RateLimited
+            | Reason::QuotaExhausted
             | Reason::ImagePullFailed
             | Reason::WeightsUnavailable
             | Reason::ChecksumMismatch
