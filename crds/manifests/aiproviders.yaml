@@ -20,6 +20,9 @@ spec:
     - jsonPath: .status.conditions[?(@.type=="Ready")].status
       name: Ready
       type: string
+    - jsonPath: .status.health.circuit
+      name: Circuit
+      type: string
     - jsonPath: .status.pods
       name: Pods
       type: integer
@@ -66,6 +69,25 @@ spec:
                 x-kubernetes-validations:
                 - message: must be a duration from 1s to 168h in whole hours, minutes and seconds, such as 90s, 10m or 1h30m
                   rule: self != '' && self.matches('^([0-9]{1,4}h)?([0-9]{1,5}m)?([0-9]{1,6}s)?$') && duration(self) >= duration('1s') && duration(self) <= duration('168h')
+              circuitBreaker:
+                description: When tasks pass it over because it keeps failing.
+                nullable: true
+                properties:
+                  failures:
+                    description: How many attempts in a row must fail, through the provider's own fault, to open the circuit. The default is 3.
+                    format: int32
+                    minimum: 1.0
+                    nullable: true
+                    type: integer
+                  openFor:
+                    description: How long it stays open before one task tries again. The default is 30s.
+                    maxLength: 20
+                    nullable: true
+                    type: string
+                    x-kubernetes-validations:
+                    - message: must be a duration from 1s to 168h in whole hours, minutes and seconds, such as 90s, 10m or 1h30m
+                      rule: self != '' && self.matches('^([0-9]{1,4}h)?([0-9]{1,5}m)?([0-9]{1,6}s)?$') && duration(self) >= duration('1s') && duration(self) <= duration('168h')
+                type: object
               contextWindow:
                 default: 8192
                 description: Tokens that the model takes for prompt and answer together. Evidence is cut to fit.
@@ -73,6 +95,11 @@ spec:
                 maximum: 16777216.0
                 minimum: 1024.0
                 type: integer
+              dataHandling:
+                description: What its owner says happens to prompts, such as how long they are kept. It is for people, and nothing checks it.
+                maxLength: 1024
+                nullable: true
+                type: string
               endpoint:
                 description: A model server that already runs.
                 nullable: true
@@ -129,7 +156,7 @@ spec:
                     type: object
                   locality:
                     default: External
-                    description: Where the server is. Evidence is sent only to InCluster endpoints.
+                    description: Where the server is. Evidence goes to one that is not InCluster only if an AiPolicy lets it.
                     enum:
                     - InCluster
                     - OnPremises
@@ -444,6 +471,12 @@ spec:
                 - engine
                 - weights
                 type: object
+              maxConcurrency:
+                description: The most tasks that may use it at once. Others queue, and tenants take turns. The default is no limit.
+                format: int32
+                minimum: 1.0
+                nullable: true
+                type: integer
               maxOutputTokens:
                 description: Most tokens in one answer, thinking included. The default is a quarter of contextWindow, up to 4096.
                 format: int32
@@ -596,6 +629,9 @@ spec:
                       - Succeeded
                       - Ready
                       - TenantNotEnabled
+                      - Disabled
+                      - TaskTypeNotAllowed
+                      - InvalidPolicy
                       - SubjectNotFound
                       - NothingFailed
                       - EvidenceUnavailable
@@ -607,7 +643,10 @@ spec:
                       - Suspended
                       - TenantNotAllowed
                       - DataClassNotAllowed
+                      - ProviderNotAllowed
                       - EgressNotAllowed
+                      - ResidencyNotMet
+                      - CircuitOpen
                       - BudgetExceeded
                       - QueueTimeout
                       - Unschedulable
@@ -655,6 +694,85 @@ spec:
                 x-kubernetes-list-map-keys:
                 - type
                 x-kubernetes-list-type: map
+              health:
+                description: How attempts on it have gone since it was last edited. Nothing probes it between tasks.
+                nullable: true
+                properties:
+                  circuit:
+                    description: 'Closed: tasks use it. Open: they pass it over. HalfOpen: they try it one at a time.'
+                    enum:
+                    - Closed
+                    - Open
+                    - HalfOpen
+                    type: string
+                  consecutiveFailures:
+                    description: Attempts in a row that failed through the provider's own fault.
+                    format: int32
+                    type: integer
+                  lastOutcome:
+                    description: Succeeded, or the last such failure.
+                    enum:
+                    - GatheringEvidence
+                    - WaitingForSubject
+                    - BrokerUnavailable
+                    - Queued
+                    - Starting
+                    - Running
+                    - Succeeded
+                    - Ready
+                    - TenantNotEnabled
+                    - Disabled
+                    - TaskTypeNotAllowed
+                    - InvalidPolicy
+                    - SubjectNotFound
+                    - NothingFailed
+                    - EvidenceUnavailable
+                    - NoRoute
+                    - NoUsableProvider
+                    - DeadlineExceeded
+                    - StoreFailed
+                    - ProviderNotFound
+                    - Suspended
+                    - TenantNotAllowed
+                    - DataClassNotAllowed
+                    - ProviderNotAllowed
+                    - EgressNotAllowed
+                    - ResidencyNotMet
+                    - CircuitOpen
+                    - BudgetExceeded
+                    - QueueTimeout
+                    - Unschedulable
+                    - PodRejected
+                    - ImagePullFailed
+                    - WeightsUnavailable
+                    - ChecksumMismatch
+                    - OutOfMemory
+                    - EngineCrashed
+                    - StartupTimeout
+                    - Preempted
+                    - PodLifetimeExceeded
+                    - PodLost
+                    - CredentialsUnavailable
+                    - ProviderUnavailable
+                    - ProviderRejected
+                    - RateLimited
+                    - QuotaExhausted
+                    - ContextTooSmall
+                    - ModelRefused
+                    - InvalidAnswer
+                    - OutcomeUnknown
+                    type: string
+                  retryAt:
+                    description: When an open circuit lets a task try again.
+                    format: date-time
+                    maxLength: 40
+                    nullable: true
+                    type: string
+                required:
+                - circuit
+                - consecutiveFailures
+                - lastOutcome
+                type: object
               lastFailure:
                 description: The last time that an inference pod failed. It is cleared when one starts well.
                 nullable: true
@@ -675,6 +793,9 @@ spec:
                     - Succeeded
                     - Ready
                     - TenantNotEnabled
+                    - Disabled
+                    - TaskTypeNotAllowed
+                    - InvalidPolicy
                     - SubjectNotFound
                     - NothingFailed
                     - EvidenceUnavailable
@@ -686,7 +807,10 @@ spec:
                     - Suspended
                     - TenantNotAllowed
                     - DataClassNotAllowed
+                    - ProviderNotAllowed
                     - EgressNotAllowed
+                    - ResidencyNotMet
+                    - CircuitOpen
                     - BudgetExceeded
                     - QueueTimeout
                     - Unschedulable
@@ -720,6 +844,11 @@ spec:
                 - reason
                 - time
                 type: object
+              modelVersion:
+                description: The version of the model that last answered, as in a recommendation's provenance.
+                maxLength: 512
+                nullable: true
+                type: string
               observedGeneration:
                 default: -1
                 description: The generation that the operator last saw, or -1 before it has seen any.

@@ -49,17 +49,17 @@ spec:
             description: 'What to explain, and within which limits. It cannot be changed: to try again, create another task.'
             properties:
               budget:
-                description: Hard limits on time, tokens and cost.
+                description: 'Hard limits on time, tokens and cost. Policy fills in and caps them: see status.budget.'
                 nullable: true
                 properties:
                   maxCost:
-                    description: Cost over all attempts at the providers' prices, as a decimal string such as "0.10". The default is no limit.
+                    description: Cost over all attempts at the providers' prices, as a decimal string such as "0.10". Without a policy, no limit.
                     maxLength: 16
                     nullable: true
                     pattern: ^[0-9]{1,9}(\.[0-9]{1,6})?$
                     type: string
                   maxDuration:
-                    description: Time for the whole task, with waiting for the subject, queueing and a cold start. The default is 15m.
+                    description: Time for the whole task, with waiting for the subject, queueing and a cold start. Without a policy, 15m.
                     maxLength: 20
                     nullable: true
                     type: string
@@ -67,7 +67,7 @@ spec:
                     - message: must be a duration from 1s to 168h in whole hours, minutes and seconds, such as 90s, 10m or 1h30m
                       rule: self != '' && self.matches('^([0-9]{1,4}h)?([0-9]{1,5}m)?([0-9]{1,6}s)?$') && duration(self) >= duration('1s') && duration(self) <= duration('168h')
                   maxTotalTokens:
-                    description: Prompt and generated tokens over all attempts. The default is 40000.
+                    description: Prompt and generated tokens over all attempts. Without a policy, 40000.
                     format: int64
                     maximum: 100000000.0
                     minimum: 0.0
@@ -234,6 +234,9 @@ spec:
                       - Succeeded
                       - Ready
                       - TenantNotEnabled
+                      - Disabled
+                      - TaskTypeNotAllowed
+                      - InvalidPolicy
                       - SubjectNotFound
                       - NothingFailed
                       - EvidenceUnavailable
@@ -245,7 +248,10 @@ spec:
                       - Suspended
                       - TenantNotAllowed
                       - DataClassNotAllowed
+                      - ProviderNotAllowed
                       - EgressNotAllowed
+                      - ResidencyNotMet
+                      - CircuitOpen
                       - BudgetExceeded
                       - QueueTimeout
                       - Unschedulable
@@ -291,12 +297,38 @@ spec:
                   type: object
                 maxItems: 8
                 type: array
+              budget:
+                description: 'The limits that the task was given: spec.budget, as policy filled it in and capped it.'
+                nullable: true
+                properties:
+                  maxCost:
+                    description: Cost over all attempts at the providers' prices, as a decimal string such as "0.10". Without a policy, no limit.
+                    maxLength: 16
+                    nullable: true
+                    pattern: ^[0-9]{1,9}(\.[0-9]{1,6})?$
+                    type: string
+                  maxDuration:
+                    description: Time for the whole task, with waiting for the subject, queueing and a cold start. Without a policy, 15m.
+                    maxLength: 20
+                    nullable: true
+                    type: string
+                    x-kubernetes-validations:
+                    - message: must be a duration from 1s to 168h in whole hours, minutes and seconds, such as 90s, 10m or 1h30m
+                      rule: self != '' && self.matches('^([0-9]{1,4}h)?([0-9]{1,5}m)?([0-9]{1,6}s)?$') && duration(self) >= duration('1s') && duration(self) <= duration('168h')
+                  maxTotalTokens:
+                    description: Prompt and generated tokens over all attempts. Without a policy, 40000.
+                    format: int64
+                    maximum: 100000000.0
+                    minimum: 0.0
+                    nullable: true
+                    type: integer
+                type: object
               candidates:
                 description: The route's candidates when it was chosen, in the order in which they are tried.
                 items:
                   properties:
                     maxQueueWait:
-                      description: How long to wait for a managed provider's pod to be free, or to get a node. The default is 2m.
+                      description: How long to wait for a turn on the provider, for its pod to be free, and for that to get a node. The default is 2m.
                       maxLength: 20
                       nullable: true
                       type: string
@@ -342,6 +374,9 @@ spec:
                       - Succeeded
                       - Ready
                       - TenantNotEnabled
+                      - Disabled
+                      - TaskTypeNotAllowed
+                      - InvalidPolicy
                       - SubjectNotFound
                       - NothingFailed
                       - EvidenceUnavailable
@@ -353,7 +388,10 @@ spec:
                       - Suspended
                       - TenantNotAllowed
                       - DataClassNotAllowed
+                      - ProviderNotAllowed
                       - EgressNotAllowed
+                      - ResidencyNotMet
+                      - CircuitOpen
                       - BudgetExceeded
                       - QueueTimeout
                       - Unschedulable

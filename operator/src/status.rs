@@ -32,7 +32,11 @@ pub(crate) async fn write<K: Kind, S: Serialize>(
 /// A field that has not changed is never sent, so a stored one is never written again by another version's types.
 fn changes(old: &Value, new: &Value) -> Map<String, Value> {
     let keys = [old, new].into_iter().filter_map(Value::as_object).flat_map(Map::keys);
-    keys.filter(|key| old[key] != new[key]).map(|key| (key.clone(), new[key].clone())).collect()
+    // A merge patch merges at every depth, so what has gone must be named at every depth.
+    let change = |old: &Value, new: &Value| {
+        if old.is_object() && new.is_object() { changes(old, new).into() } else { new.clone() }
+    };
+    keys.filter(|key| old[key] != new[key]).map(|key| (key.clone(), change(&old[key], &new[key]))).collect()
 }
 
 /// Logs a transition and makes an Event of it. Anyone may read Events, so `note` holds no log or model text.
@@ -70,6 +74,7 @@ mod tests {
     fn only_what_differs_is_sent_and_what_has_gone_is_removed() {
         let changed = changes(&json!({"a": 1, "b": [1], "c": 1}), &json!({"a": 1, "b": [2], "d": 1}));
         assert_eq!(Value::from(changed), json!({"b": [2], "c": null, "d": 1}));
+        assert_eq!(Value::from(changes(&json!({"a": {"b": 1}}), &json!({"a": {}}))), json!({"a": {"b": null}}));
         assert_eq!(Value::from(changes(&Value::Null, &json!({"a": 1}))), json!({"a": 1}));
     }
 }

@@ -39,7 +39,7 @@ spec:
                 items:
                   properties:
                     maxQueueWait:
-                      description: How long to wait for a managed provider's pod to be free, or to get a node. The default is 2m.
+                      description: How long to wait for a turn on the provider, for its pod to be free, and for that to get a node. The default is 2m.
                       maxLength: 20
                       nullable: true
                       type: string
@@ -159,6 +159,9 @@ spec:
                       - Succeeded
                       - Ready
                       - TenantNotEnabled
+                      - Disabled
+                      - TaskTypeNotAllowed
+                      - InvalidPolicy
                       - SubjectNotFound
                       - NothingFailed
                       - EvidenceUnavailable
@@ -170,7 +173,10 @@ spec:
                       - Suspended
                       - TenantNotAllowed
                       - DataClassNotAllowed
+                      - ProviderNotAllowed
                       - EgressNotAllowed
+                      - ResidencyNotMet
+                      - CircuitOpen
                       - BudgetExceeded
                       - QueueTimeout
                       - Unschedulable

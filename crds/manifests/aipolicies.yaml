@@ -1,0 +1,323 @@
+# Generated from the Rust types by `make crds`.
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  name: aipolicies.ai.forgeyard.dev
+spec:
+  group: ai.forgeyard.dev
+  names:
+    categories:
+    - forgeyard
+    kind: AiPolicy
+    plural: aipolicies
+    singular: aipolicy
+  scope: Namespaced
+  versions:
+  - additionalPrinterColumns:
+    - jsonPath: .status.conditions[?(@.type=="Ready")].status
+      name: Ready
+      type: string
+    - jsonPath: .metadata.creationTimestamp
+      name: Age
+      type: date
+    - jsonPath: .status.conditions[?(@.type=="Ready")].message
+      name: Status
+      type: string
+    name: v1alpha1
+    schema:
+      openAPIV3Schema:
+        description: AiPolicy limits tasks. One in the install namespace applies to the tenants that it selects. One in a tenant's namespace applies there, and can only tighten. Of all that apply, the strictest rule wins. With none, no evidence leaves the cluster.
+        properties:
+          spec:
+            description: The rules. A field that is left out neither allows nor forbids anything.
+            properties:
+              defaultBudget:
+                description: The limits of a task that does not state its own.
+                nullable: true
+                properties:
+                  maxCost:
+                    description: Cost over all attempts at the providers' prices, as a decimal string such as "0.10". Without a policy, no limit.
+                    maxLength: 16
+                    nullable: true
+                    pattern: ^[0-9]{1,9}(\.[0-9]{1,6})?$
+                    type: string
+                  maxDuration:
+                    description: Time for the whole task, with waiting for the subject, queueing and a cold start. Without a policy, 15m.
+                    maxLength: 20
+                    nullable: true
+                    type: string
+                    x-kubernetes-validations:
+                    - message: must be a duration from 1s to 168h in whole hours, minutes and seconds, such as 90s, 10m or 1h30m
+                      rule: self != '' && self.matches('^([0-9]{1,4}h)?([0-9]{1,5}m)?([0-9]{1,6}s)?$') && duration(self) >= duration('1s') && duration(self) <= duration('168h')
+                  maxTotalTokens:
+                    description: Prompt and generated tokens over all attempts. Without a policy, 40000.
+                    format: int64
+                    maximum: 100000000.0
+                    minimum: 0.0
+                    nullable: true
+                    type: integer
+                type: object
+              egress:
+                description: What may go to OnPremises and External endpoints. Only a policy in the install namespace can let anything go.
+                nullable: true
+                properties:
+                  dataClasses:
+                    description: The classes of evidence that may leave the cluster. Logs and ConfigMaps are Internal.
+                    items:
+                      enum:
+                      - Public
+                      - Internal
+                      - Confidential
+                      - Restricted
+                      - SourceCode
+                      - SecurityEvidence
+                      - PersonalData
+                      type: string
+                    maxItems: 8
+                    type: array
+                required:
+                - dataClasses
+                type: object
+              enabled:
+                description: If false, every task is refused before any evidence is read.
+                nullable: true
+                type: boolean
+              localOnly:
+                description: If true, no External endpoint is used, whatever egress allows.
+                type: boolean
+              maxBudget:
+                description: The most that a task gets, whatever it asks for.
+                nullable: true
+                properties:
+                  maxCost:
+                    description: Cost over all attempts at the providers' prices, as a decimal string such as "0.10". Without a policy, no limit.
+                    maxLength: 16
+                    nullable: true
+                    pattern: ^[0-9]{1,9}(\.[0-9]{1,6})?$
+                    type: string
+                  maxDuration:
+                    description: Time for the whole task, with waiting for the subject, queueing and a cold start. Without a policy, 15m.
+                    maxLength: 20
+                    nullable: true
+                    type: string
+                    x-kubernetes-validations:
+                    - message: must be a duration from 1s to 168h in whole hours, minutes and seconds, such as 90s, 10m or 1h30m
+                      rule: self != '' && self.matches('^([0-9]{1,4}h)?([0-9]{1,5}m)?([0-9]{1,6}s)?$') && duration(self) >= duration('1s') && duration(self) <= duration('168h')
+                  maxTotalTokens:
+                    description: Prompt and generated tokens over all attempts. Without a policy, 40000.
+                    format: int64
+                    maximum: 100000000.0
+                    minimum: 0.0
+                    nullable: true
+                    type: integer
+                type: object
+              namespaceSelector:
+                description: In the install namespace, the tenants that it applies to, by their namespace's labels. Unset means all.
+                nullable: true
+                properties:
+                  matchExpressions:
+                    description: Requirements that must all hold.
+                    items:
+                      properties:
+                        key:
+                          description: The label's key.
+                          maxLength: 317
+                          type: string
+                        operator:
+                          description: How the label relates to the values.
+                          enum:
+                          - In
+                          - NotIn
+                          - Exists
+                          - DoesNotExist
+                          type: string
+                        values:
+                          description: The values for In and NotIn.
+                          items:
+                            maxLength: 63
+                            type: string
+                          maxItems: 256
+                          type: array
+                      required:
+                      - key
+                      - operator
+                      type: object
+                      x-kubernetes-validations:
+                      - message: In and NotIn need values; Exists and DoesNotExist take none
+                        rule: (self.operator == 'In' || self.operator == 'NotIn') == (has(self.values) && size(self.values) > 0)
+                    maxItems: 16
+                    type: array
+                  matchLabels:
+                    additionalProperties:
+                      maxLength: 63
+                      type: string
+                    description: Labels that must all be present with these values.
+                    maxProperties: 32
+                    type: object
+                type: object
+              providers:
+                description: The only AiProviders whose models may be asked. A rules provider need not be listed.
+                items:
+                  maxLength: 253
+                  pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                  type: string
+                maxItems: 64
+                nullable: true
+                type: array
+              redaction:
+                description: What to mask in evidence and questions, beyond the built-in rules.
+                nullable: true
+                properties:
+                  allow:
+                    description: Regular expressions for text that only looks like a secret. They count only in the install namespace.
+                    items:
+                      maxLength: 512
+                      minLength: 1
+                      type: string
+                    maxItems: 32
+                    type: array
+                  emails:
+                    description: If true, e-mail addresses are masked too.
+                    type: boolean
+                  patterns:
+                    description: Regular expressions. Each masks its first group, or else its whole match. Try one with `forgeyard ai redact`.
+                    items:
+                      maxLength: 512
+                      minLength: 1
+                      type: string
+                    maxItems: 32
+                    type: array
+                type: object
+              residency:
+                description: An endpoint is used only if its residency is one of these, such as EU. Managed providers are not bound by it.
+                items:
+                  maxLength: 63
+                  minLength: 1
+                  type: string
+                maxItems: 32
+                nullable: true
+                type: array
+              taskTypes:
+                description: The only task types that may run.
+                items:
+                  enum:
+                  - FailureSummary
+                  type: string
+                maxItems: 32
+                nullable: true
+                type: array
+            type: object
+          status:
+            default:
+              observedGeneration: -1
+            description: Whether the policy can be applied. Only the operator writes it.
+            nullable: true
+            properties:
+              conditions:
+                description: Ready is False if a pattern is wrong. Tasks that the policy applies to then fail, and read no evidence.
+                items:
+                  properties:
+                    lastTransitionTime:
+                      description: When the status last changed.
+                      format: date-time
+                      maxLength: 40
+                      type: string
+                    message:
+                      description: Why, and what to do about it, for people.
+                      maxLength: 1024
+                      type: string
+                    observedGeneration:
+                      description: The generation that this describes.
+                      format: int64
+                      type: integer
+                    reason:
+                      description: Why, as one word for programs.
+                      enum:
+                      - GatheringEvidence
+                      - WaitingForSubject
+                      - BrokerUnavailable
+                      - Queued
+                      - Starting
+                      - Running
+                      - Succeeded
+                      - Ready
+                      - TenantNotEnabled
+                      - Disabled
+                      - TaskTypeNotAllowed
+                      - InvalidPolicy
+                      - SubjectNotFound
+                      - NothingFailed
+                      - EvidenceUnavailable
+                      - NoRoute
+                      - NoUsableProvider
+                      - DeadlineExceeded
+                      - StoreFailed
+                      - ProviderNotFound
+                      - Suspended
+                      - TenantNotAllowed
+                      - DataClassNotAllowed
+                      - ProviderNotAllowed
+                      - EgressNotAllowed
+                      - ResidencyNotMet
+                      - CircuitOpen
+                      - BudgetExceeded
+                      - QueueTimeout
+                      - Unschedulable
+                      - PodRejected
+                      - ImagePullFailed
+                      - WeightsUnavailable
+                      - ChecksumMismatch
+                      - OutOfMemory
+                      - EngineCrashed
+                      - StartupTimeout
+                      - Preempted
+                      - PodLifetimeExceeded
+                      - PodLost
+                      - CredentialsUnavailable
+                      - ProviderUnavailable
+                      - ProviderRejected
+                      - RateLimited
+                      - QuotaExhausted
+                      - ContextTooSmall
+                      - ModelRefused
+                      - InvalidAnswer
+                      - OutcomeUnknown
+                      type: string
+                    status:
+                      description: Whether it holds.
+                      enum:
+                      - 'True'
+                      - 'False'
+                      - Unknown
+                      type: string
+                    type:
+                      description: Which aspect this is about.
+                      maxLength: 64
+                      type: string
+                  required:
+                  - lastTransitionTime
+                  - message
+                  - observedGeneration
+                  - reason
+                  - status
+                  - type
+                  type: object
+                maxItems: 8
+                type: array
+                x-kubernetes-list-map-keys:
+                - type
+                x-kubernetes-list-type: map
+              observedGeneration:
+                default: -1
+                description: The generation that the operator last saw, or -1 before it has seen any.
+                format: int64
+                type: integer
+            type: object
+        required:
+        - spec
+        title: AiPolicy
+        type: object
+    served: true
+    storage: true
+    subresources:
+      status: {}
