@@ -1,5 +1,7 @@
 //! The life of a task, as a pure function: admit, gather, route, then try each candidate in turn.
 
+mod why;
+
 use std::sync::Arc;
 
 use forgeyard_crds::{
@@ -9,15 +11,15 @@ use forgeyard_crds::{
 };
 use forgeyard_domain::{
     budget::Usage,
-    reason::{MAX_MESSAGE_BYTES, Problem, Reason},
+    reason::{Problem, Reason},
     recommendation::{GeneratedBy, Recommendation},
     step::{GATHER_STEP, StepResult},
-    text::clip,
 };
 use jiff::{SignedDuration, Timestamp};
 use k8s_openapi::api::core::v1::Pod;
 use kube::ResourceExt;
 
+use self::why::{asking, broker_unavailable, cut_short, no_turn_yet, pod_gone, verdict};
 use super::routing;
 use crate::{
     calls::Heard,
@@ -374,46 +376,8 @@ impl Pass<'_> {
     }
 }
 
-/// Why a task has no answer: the last thing that went wrong, or else the rule that refused it.
-fn verdict(attempts: &[Attempt]) -> Problem {
-    let reason = match attempts.iter().rfind(|attempt| !attempt.outcome.is_refusal()).or(attempts.last()) {
-        Some(last) if !last.outcome.is_refusal() || attempts.iter().all(|attempt| attempt.outcome == last.outcome) => {
-            last.outcome
-        }
-        _ => Reason::NoUsableProvider,
-    };
-    if let [only] = attempts {
-        return reason.because(&only.message);
-    }
-    let share = MAX_MESSAGE_BYTES / attempts.len().max(1) - 1;
-    let told = attempts
-        .iter()
-        .map(|attempt| clip(&format!("{} ({}): {}", attempt.provider, attempt.outcome, attempt.message), share));
-    reason.because(told.collect::<Vec<_>>().join("\n"))
-}
-
-fn asking(provider: &str) -> Problem {
-    Reason::Running.because(format!("Asking {provider}."))
-}
-
 fn has_queue(provider: &AiProvider) -> bool {
     provider.concurrency(provider.health()).is_some()
-}
-
-fn no_turn_yet(provider: &str) -> Problem {
-    Reason::Queued.because(format!("Waiting for {provider} to be free."))
-}
-
-fn cut_short() -> Problem {
-    Reason::DeadlineExceeded.because("The task's time is nearly over, and the rest is kept for rules.")
-}
-
-fn pod_gone() -> Problem {
-    Reason::PodLost.because("The inference pod is gone.")
-}
-
-fn broker_unavailable(error: &str) -> Problem {
-    Reason::BrokerUnavailable.because(format!("The broker cannot be used, and is being tried again: {error}."))
 }
 
 #[cfg(test)]

@@ -1,0 +1,45 @@
+//! What a task's status says of where it stands.
+
+use forgeyard_crds::Attempt;
+use forgeyard_domain::{
+    reason::{MAX_MESSAGE_BYTES, Problem, Reason},
+    text::clip,
+};
+
+/// Why a task has no answer: the last thing that went wrong, or else the rule that refused it.
+pub(super) fn verdict(attempts: &[Attempt]) -> Problem {
+    let reason = match attempts.iter().rfind(|attempt| !attempt.outcome.is_refusal()).or(attempts.last()) {
+        Some(last) if !last.outcome.is_refusal() || attempts.iter().all(|attempt| attempt.outcome == last.outcome) => {
+            last.outcome
+        }
+        _ => Reason::NoUsableProvider,
+    };
+    if let [only] = attempts {
+        return reason.because(&only.message);
+    }
+    let share = MAX_MESSAGE_BYTES / attempts.len().max(1) - 1;
+    let told = attempts
+        .iter()
+        .map(|attempt| clip(&format!("{} ({}): {}", attempt.provider, attempt.outcome, attempt.message), share));
+    reason.because(told.collect::<Vec<_>>().join("\n"))
+}
+
+pub(super) fn asking(provider: &str) -> Problem {
+    Reason::Running.because(format!("Asking {provider}."))
+}
+
+pub(super) fn no_turn_yet(provider: &str) -> Problem {
+    Reason::Queued.because(format!("Waiting for {provider} to be free."))
+}
+
+pub(super) fn cut_short() -> Problem {
+    Reason::DeadlineExceeded.because("The task's time is nearly over, and the rest is kept for rules.")
+}
+
+pub(super) fn pod_gone() -> Problem {
+    Reason::PodLost.because("The inference pod is gone.")
+}
+
+pub(super) fn broker_unavailable(error: &str) -> Problem {
+    Reason::BrokerUnavailable.because(format!("The broker cannot be used, and is being tried again: {error}."))
+}
