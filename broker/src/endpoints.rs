@@ -45,9 +45,14 @@ impl Endpoints {
         })
     }
 
-    /// The proxy may be outside the cluster, so evidence that is to stay inside never passes it.
-    pub(crate) fn client(&self, locality: Locality) -> Client {
-        if locality == Locality::InCluster { self.direct.clone() } else { self.proxied.clone() }
+    /// The proxy may be outside the cluster, so evidence that is to stay inside never passes it,
+    /// and evidence that is to stay on the premises passes it only within TLS.
+    pub(crate) fn client(&self, locality: Locality, url: &str) -> Client {
+        if locality == Locality::InCluster || locality == Locality::OnPremises && !url.starts_with("https://") {
+            self.direct.clone()
+        } else {
+            self.proxied.clone()
+        }
     }
 
     /// Looked up for each call, so that a new key or token needs no restart.
@@ -92,14 +97,17 @@ mod tests {
     }
 
     #[tokio::test]
-    async fn only_what_is_outside_the_cluster_goes_through_the_proxy() {
+    async fn the_proxy_can_read_only_what_is_external() {
         let outbound = Outbound { proxy: Some(saying("proxy").await), ..Outbound::default() };
         let (endpoints, url) =
             (Endpoints::new(Settings { outbound, ..Settings::default() }).unwrap(), saying("server").await);
         for (locality, expected) in
-            [(Locality::InCluster, "server"), (Locality::OnPremises, "proxy"), (Locality::External, "proxy")]
+            [(Locality::InCluster, "server"), (Locality::OnPremises, "server"), (Locality::External, "proxy")]
         {
-            assert_eq!(endpoints.client(locality).get(&url).send().await.unwrap().text().await.unwrap(), expected);
+            assert_eq!(
+                endpoints.client(locality, &url).get(&url).send().await.unwrap().text().await.unwrap(),
+                expected
+            );
         }
     }
 }

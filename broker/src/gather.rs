@@ -52,10 +52,10 @@ impl Turns {
 
 #[tracing::instrument(name = "ai.context", skip_all)]
 pub(crate) async fn run(broker: &Broker, step: &Step) -> Result<StepResult, StepError> {
-    let redactor = step.redactor(broker)?;
     let tenant_uid = step.tenant.uid().unwrap_or_default();
     let _turn =
         step.cancel.run_until_cancelled(broker.gathering.turn(&tenant_uid)).await.ok_or(StepError::NotCurrent)?;
+    let redactor = step.redactor(broker)?;
     let reading =
         async { read(&broker.tenants.cluster_as(&step.tenant.name_any(), &tenant_uid).await?, &step.task.spec).await };
     let reading = step.cancel.run_until_cancelled(tokio::time::timeout(READ_WITHIN, reading));

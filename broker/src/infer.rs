@@ -3,10 +3,13 @@
 mod limits;
 mod target;
 
-use std::time::Instant;
+use std::{
+    sync::atomic::{AtomicBool, Ordering},
+    time::Instant,
+};
 
 use forgeyard_advisor::{Consultation, Origin};
-use forgeyard_crds::AiProvider;
+use forgeyard_crds::{AiProvider, Policies};
 use forgeyard_domain::{
     budget::Usage,
     model::Tokens,
@@ -26,21 +29,20 @@ use self::{
 };
 use crate::{
     Broker,
-    step::{Step, StepError},
+    step::{Step, StepError, read_policies},
 };
 
 #[tracing::instrument(name = "ai.infer", skip_all)]
 pub(crate) async fn run(broker: &Broker, step: &Step) -> Result<StepResult, StepError> {
     let context = step.task.status.as_ref().and_then(|status| status.context.as_ref()).ok_or(StepError::NotCurrent)?;
     let (_, attempt) = step.task.open_attempt().ok_or(StepError::NotCurrent)?;
-    let provider = Api::<AiProvider>::all(broker.client.clone()).get_opt(&attempt.provider).await?;
-    let provider = provider.ok_or_else(|| AiProvider::not_found(&attempt.provider))?;
-    provider.admits(step.tenant.labels(), &context.data_classes)?;
-    step.policies(broker).admit_provider(&provider, &context.data_classes)?;
-    let redactor = step.redactor(broker)?;
+    let provider = admitted(broker, step, &step.policies(broker)).await?;
 
     let bundle: Bundle = step.run.get(context.bundle).await?;
-    let question = step.task.spec.question.as_deref().map(|question| redactor.line(question));
+    let question = match &step.task.spec.question {
+        Some(question) => Some(step.redactor(broker)?.line(question)),
+        None => None,
+    };
     let origin = Origin {
         id: Ulid::generate().to_string(),
         now: Timestamp::now(),
@@ -71,13 +73,24 @@ pub(crate) async fn run(broker: &Broker, step: &Step) -> Result<StepResult, Step
             lines_shown: advice.lines_shown,
             recommendation: Box::new(advice.record(origin)),
             usage,
-            rejected: rejected.map(|why| redactor.line(&why).to_string()),
+            rejected: rejected.map(|why| Redacted::new(&why).to_string()),
         },
         // A server's error text is as untrusted as a log.
         Err(problem) => {
-            StepResult::Failed { problem: problem.reason.because(&*redactor.line(&problem.message)), usage }
+            StepResult::Failed { problem: problem.reason.because(&*Redacted::new(&problem.message)), usage }
         }
     })
+}
+
+/// The attempt's provider, as it is now, if it may be given the evidence.
+async fn admitted(broker: &Broker, step: &Step, policies: &Policies<'_>) -> Result<AiProvider, StepError> {
+    let context = step.task.status.as_ref().and_then(|status| status.context.as_ref()).ok_or(StepError::NotCurrent)?;
+    let (_, attempt) = step.task.open_attempt().ok_or(StepError::NotCurrent)?;
+    let provider = Api::<AiProvider>::all(broker.client.clone()).get_opt(&attempt.provider).await?;
+    let provider = provider.ok_or_else(|| AiProvider::not_found(&attempt.provider))?;
+    provider.admits(step.tenant.labels(), &context.data_classes)?;
+    policies.admit_provider(&provider, &context.data_classes)?;
+    Ok(provider)
 }
 
 async fn consult(
@@ -104,7 +117,14 @@ async fn consult(
         model: provider.spec.model.clone().unwrap_or_default(),
         max_output_tokens: limits.room.output_tokens,
         sampling: provider.spec.sampling.clone().unwrap_or_default(),
-        authorize: Egress { broker, step, credential: &target.credential, limits: &limits, paid: &paid },
+        authorize: Egress {
+            broker,
+            step,
+            credential: &target.credential,
+            limits: &limits,
+            paid: &paid,
+            has_sent: AtomicBool::new(false),
+        },
     };
     let started = Instant::now();
     let cut_short = tokio::select! {
@@ -131,11 +151,31 @@ struct Egress<'a> {
     limits: &'a Limits,
     /// What the attempt's earlier requests used.
     paid: &'a Mutex<Tokens>,
+    has_sent: AtomicBool,
+}
+
+impl Egress<'_> {
+    /// A retry or a repair may come minutes after the step read the rules.
+    async fn is_still_allowed(&self) -> Result<(), StepError> {
+        let Self { broker, step, .. } = self;
+        let tenant = step.tenant.name_any();
+        let all = read_policies(broker, &tenant).await?;
+        let policies = Policies::of(&all, &broker.namespace, &tenant, step.tenant.labels());
+        policies.admit_task(step.task.spec.type_)?;
+        admitted(broker, step, &policies).await.map(drop)
+    }
 }
 
 impl Authorize for Egress<'_> {
     async fn authorize(&self, body: &[u8]) -> Result<Option<String>, Problem> {
         self.credential.keep_out_of(body)?;
+        if self.has_sent.swap(true, Ordering::Relaxed) {
+            self.is_still_allowed().await.map_err(|error| match error {
+                StepError::Final(refusal) => refusal,
+                other => Reason::EgressNotAllowed
+                    .because(format!("Policy could not be read again, so no more was sent: {other}.")),
+            })?;
+        }
         let request = self.step.run.put(body.to_vec()).await?;
         let worst_case = self.limits.worst_case(*self.paid.lock(), body.len());
         self.step.run.start(self.step.number, request, worst_case).await?;

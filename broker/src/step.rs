@@ -73,11 +73,10 @@ pub(crate) async fn run(
 ) -> Result<StepResult, StepError> {
     let tasks = Api::<AiTask>::namespaced(broker.client.clone(), &request.namespace);
     let namespaces = Api::<Namespace>::all(broker.client.clone());
-    let (task, tenant, admins, own) = tokio::try_join!(
+    let (task, tenant, policies) = tokio::try_join!(
         tasks.get_opt(&request.name),
         namespaces.get(&request.namespace),
-        policies_in(&broker, &broker.namespace),
-        policies_in(&broker, &request.namespace),
+        read_policies(&broker, &request.namespace),
     )?;
     let task = task.filter(|task| task.uid().as_ref() == Some(&uid)).ok_or(StepError::NotCurrent)?;
     let run = broker.store.run(&tenant.uid().unwrap_or_default(), &uid);
@@ -93,7 +92,7 @@ pub(crate) async fn run(
     }
 
     let deadline = deadline_if_current(&task, number, Timestamp::now()).ok_or(StepError::NotCurrent)?;
-    let step = Step { number, task, tenant, run, deadline, cancel, policies: [admins, own].concat() };
+    let step = Step { number, task, tenant, run, deadline, cancel, policies };
     let done = match step.policies(&broker).admit_task(step.task.spec.type_) {
         Err(refusal) => Err(refusal.into()),
         Ok(()) if number == GATHER_STEP => gather::run(&broker, &step).await,
@@ -113,8 +112,10 @@ pub(crate) async fn run(
 }
 
 /// One that cannot be read fails the step, since it might have forbidden it.
-async fn policies_in(broker: &Broker, namespace: &str) -> kube::Result<Vec<AiPolicy>> {
-    Ok(Api::namespaced(broker.client.clone(), namespace).list(&ListParams::default()).await?.items)
+pub(crate) async fn read_policies(broker: &Broker, tenant: &str) -> kube::Result<Vec<AiPolicy>> {
+    let list = async |namespace| Api::namespaced(broker.client.clone(), namespace).list(&ListParams::default()).await;
+    let (admins, own) = tokio::try_join!(list(&broker.namespace), list(tenant))?;
+    Ok([admins.items, own.items].concat())
 }
 
 fn deadline_if_current(task: &AiTask, number: usize, now: Timestamp) -> Option<Timestamp> {

@@ -155,7 +155,7 @@ pub struct ProviderHealth {
     pub circuit: Circuit,
     /// Attempts in a row that failed through the provider's own fault.
     pub consecutive_failures: i32,
-    /// Succeeded, or the last such failure.
+    /// How the last attempt that counted ended.
     pub last_outcome: Reason,
     /// When an open circuit lets a task try again.
     #[serde(skip_serializing_if = "Option::is_none")]

@@ -11,6 +11,10 @@ use kube::{Api, ResourceExt};
 use crate::{Operator, status};
 
 pub(crate) async fn reconcile(policy: Arc<AiPolicy>, operator: Arc<Operator>) -> kube::Result<Option<Timestamp>> {
+    // Patterns are costly to compile, and nothing but the spec decides the status.
+    if policy.status.as_ref().is_some_and(|status| Some(status.observed_generation) == policy.metadata.generation) {
+        return Ok(None);
+    }
     let new = decide(&policy, &operator.namespace, Timestamp::now());
     let api = Api::namespaced(operator.client.clone(), &policy.namespace().unwrap_or_default());
     if status::write(&api, &*policy, policy.status.as_ref(), &new).await? {

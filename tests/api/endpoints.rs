@@ -39,10 +39,8 @@ fn a_key_rotates_with_no_restart_and_an_echo_of_it_is_masked() {
     assert_eq!(model.requests().iter().map(|(headers, _)| &headers["x-api-key"]).collect::<Vec<_>>(), keys);
 
     tenant.log(&LOG.replace("got 4", &format!("got {}", keys[1])));
-    assert_eq!(
-        (outcomes(&tenant.ask("third", json!({}))), model.requests().len()),
-        (vec!["CredentialsUnavailable"], 2)
-    );
+    tenant.route(&[text(&tenant.get("modelroute/route")["spec"]["candidates"][0]["provider"]), "rules"]);
+    assert_eq!((outcomes(&tenant.ask("third", json!({}))), model.requests().len()), (vec!["SecretInEvidence"], 2));
 }
 
 #[test]

@@ -96,3 +96,17 @@ fn patterns_mask_evidence_and_questions_and_a_wrong_one_fails_closed() {
     assert_eq!(condition(&wrong, "Ready")["reason"], "InvalidPolicy");
     assert_eq!((verdict(&tenant.ask("wrong", json!({}))).0, model.requests().len()), ("InvalidPolicy", 1));
 }
+
+#[test]
+#[ignore = "needs an API server"]
+fn a_repair_is_not_sent_once_policy_forbids_it() {
+    let (_installation, tenant, model) =
+        (Installation::start(), Tenant::new(), MockServer::saying(json!("no answer")).held());
+    tenant.admins_policy(json!({"egress": {"dataClasses": ["Internal"]}}));
+    tenant.route(&[&tenant.provider("hosted", outside(&model, "EU"))]);
+    tenant.start("t", json!({}));
+    model.until_open(1);
+    tenant.policy(json!({"localOnly": true}));
+    model.release();
+    assert_eq!((outcomes(&tenant.ended("t")), model.requests().len()), (vec!["EgressNotAllowed"], 1));
+}

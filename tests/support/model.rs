@@ -57,9 +57,12 @@ impl MockServer {
 
     /// Gives a good answer, but only after [`Self::release`].
     pub(crate) fn hanging() -> Self {
-        let server = Self::saying(good_answer());
-        server.may_answer.send_replace(false);
-        server
+        Self::saying(good_answer()).held()
+    }
+
+    pub(crate) fn held(self) -> Self {
+        self.may_answer.send_replace(false);
+        self
     }
 
     pub(crate) fn replying(status: u16, reply: Value) -> Self {

@@ -41,7 +41,7 @@ impl Credential {
             Self::Secret(secret)
                 if secret.len() >= LEAST_SECRET_BYTES && String::from_utf8_lossy(body).contains(secret) =>
             {
-                Err(Reason::CredentialsUnavailable.because(
+                Err(Reason::SecretInEvidence.because(
                     "The evidence holds this provider's own key or token, so it was not sent. Replace the key.",
                 ))
             }
@@ -62,7 +62,7 @@ impl Target {
             let secrets = Api::namespaced(broker.client.clone(), &broker.namespace);
             let (kind, secret) = broker.endpoints.credential(endpoint, &secrets).await?.unzip();
             let server = Server {
-                http: broker.endpoints.client(endpoint.locality),
+                http: broker.endpoints.client(endpoint.locality, &endpoint.url),
                 api: endpoint.api,
                 base_url: endpoint.url.clone(),
                 api_version: endpoint.api_version.clone(),
@@ -79,7 +79,7 @@ impl Target {
         let ip = address_if_held(&pod, &claim, &step.tenant.uid().unwrap_or_default(), &attempt.provider)
             .ok_or_else(lost)?;
         let server = Server {
-            http: broker.endpoints.client(Locality::InCluster),
+            http: broker.endpoints.client(Locality::InCluster, ""),
             api: match managed.engine {
                 Engine::LlamaCpp => ModelApi::LlamaCpp,
                 Engine::Vllm => ModelApi::OpenAI,

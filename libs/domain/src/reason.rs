@@ -32,6 +32,7 @@ pub enum Reason {
     NoUsableProvider,
     DeadlineExceeded,
     StoreFailed,
+    SecretInEvidence,
     // A candidate is passed over.
     ProviderNotFound,
     Suspended,

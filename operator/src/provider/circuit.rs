@@ -14,6 +14,8 @@ pub(crate) fn after(
     let failures = match outcome {
         Reason::Succeeded => 0,
         _ if is_providers_fault(outcome) => health.map_or(0, |health| health.consecutive_failures).saturating_add(1),
+        // The trial reached the model, whatever it then said.
+        Reason::InvalidAnswer | Reason::ModelRefused if health.is_some_and(|it| it.circuit == Circuit::HalfOpen) => 0,
         _ => return health,
     };
     let (most_failures, pause) = provider.circuit_breaker();
@@ -31,7 +33,7 @@ pub(crate) fn at(health: ProviderHealth, now: Timestamp) -> ProviderHealth {
     }
 }
 
-/// Nothing that a tenant's evidence or budget can bring about counts, or one tenant could shut a provider for all.
+/// What a tenant's evidence or budget brings about does not count, or one bad log could shut a provider for all.
 fn is_providers_fault(outcome: Reason) -> bool {
     matches!(
         outcome,
@@ -71,6 +73,7 @@ mod tests {
         let (provider, now) = (endpoint("p", "InCluster"), fixtures::at(40));
         let trial = |outcome| after(&provider, through(&[DOWN; 3]).map(|open| at(open, now)), outcome, now).unwrap();
         assert_eq!((trial(Reason::Succeeded).circuit, trial(DOWN).retry_at), (Circuit::Closed, Some(fixtures::at(70))));
+        assert_eq!(trial(Reason::InvalidAnswer).circuit, Circuit::Closed);
     }
 
     #[test]

@@ -10,9 +10,11 @@ pub(crate) struct Turns {
     granted: HashSet<String>,
     /// The claims that were being served when last seen.
     served: HashSet<String>,
-    /// For each tenant with a task here, how many turns all had been given when it got its last.
+    /// For each tenant since the provider was last idle, how many turns all had been given when it got its last.
     last_turn: HashMap<String, u64>,
     count: u64,
+    /// Without a limit all are granted, which must not outlast the setting of one.
+    was_limited: bool,
 }
 
 impl Turns {
@@ -22,7 +24,9 @@ impl Turns {
 
     /// Of all who have an open attempt, longest waiting first, gives those whose turn it is, most deserving first.
     pub(super) fn share(&mut self, mut all: Vec<Waiter>, limit: Option<usize>) -> Vec<Waiter> {
-        let holds = |waiter: &Waiter| !waiter.needs_pod || limit.is_some() && self.granted.contains(&waiter.claim);
+        let holds = |waiter: &Waiter| {
+            !waiter.needs_pod || limit.is_some() && self.was_limited && self.granted.contains(&waiter.claim)
+        };
         let mut turns: Vec<_> = all.extract_if(.., |waiter| holds(waiter)).collect();
         let mut ahead = HashMap::<String, usize>::new();
         for holder in &turns {
@@ -40,7 +44,10 @@ impl Turns {
             *own += 1;
             (*own, self.last_turn.get(&waiter.tenant_uid).copied())
         });
-        self.last_turn.retain(|tenant, _| ahead.contains_key(tenant));
+        if ahead.is_empty() {
+            self.last_turn.clear();
+        }
+        self.was_limited = limit.is_some();
         all.truncate(limit.map_or(usize::MAX, |limit| limit.saturating_sub(turns.len())));
         turns.extend(all);
         self.granted = turns.iter().map(|waiter| waiter.claim.clone()).collect();
@@ -79,6 +86,22 @@ mod tests {
             assert_eq!(share(turns, waiting, Some(1)), next);
             share(turns, &waiting.replace(next, &format!("{next}!")), Some(1));
         }
+    }
+
+    #[test]
+    fn a_tenant_that_comes_back_does_not_jump_the_queue() {
+        let turns = &mut Turns::default();
+        for waiting in ["a1! a2", "a2 b1!", "a2 c1!"] {
+            share(turns, waiting, Some(1));
+        }
+        assert_eq!(share(turns, "a2 b2", Some(1)), "a2");
+    }
+
+    #[test]
+    fn a_new_limit_binds_those_already_in_line() {
+        let turns = &mut Turns::default();
+        share(turns, "a1! a2 a3", None);
+        assert_eq!(share(turns, "a1! a2 a3", Some(1)), "a1");
     }
 
     #[test]

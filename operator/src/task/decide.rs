@@ -133,6 +133,11 @@ struct Pass<'a> {
 impl Pass<'_> {
     fn advance(&mut self) -> Standing {
         if let Err(refusal) = self.observed.policies.admit_task(self.observed.task.spec.type_) {
+            if let Some(Ok(StepResult::Answered { usage, .. } | StepResult::Failed { usage, .. })) =
+                self.observed.heard.as_ref().map(|heard| &heard.result)
+            {
+                self.charge(*usage);
+            }
             self.close(refusal.clone());
             return Standing::Ended(refusal);
         }
@@ -219,7 +224,7 @@ impl Pass<'_> {
                 true => Some(self.call(name)),
                 false if self.now < queue_ends => Some(self.wait(no_turn_yet(name), Some(queue_ends))),
                 false => self.fall_back(Reason::QueueTimeout.because(format!(
-                    "{name} was busy for all of {patience:#}. Raise its maxConcurrency, or the route's maxQueueWait."
+                    "{name} was busy for all of {patience:#}. See its status.health, or raise its maxConcurrency or the route's maxQueueWait."
                 ))),
             };
         };
@@ -280,7 +285,7 @@ impl Pass<'_> {
                 match problem.reason {
                     Reason::DeadlineExceeded if attempt.deadline.is_none() => Some(self.out_of_time()),
                     // Every later candidate needs the same evidence.
-                    Reason::StoreFailed => {
+                    Reason::StoreFailed | Reason::SecretInEvidence => {
                         self.close(problem.clone());
                         Some(Standing::Ended(problem.clone()))
                     }

@@ -252,6 +252,7 @@ spec:
                       - NoUsableProvider
                       - DeadlineExceeded
                       - StoreFailed
+                      - SecretInEvidence
                       - ProviderNotFound
                       - Suspended
                       - TenantNotAllowed

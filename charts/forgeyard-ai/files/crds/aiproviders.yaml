@@ -639,6 +639,7 @@ spec:
                       - NoUsableProvider
                       - DeadlineExceeded
                       - StoreFailed
+                      - SecretInEvidence
                       - ProviderNotFound
                       - Suspended
                       - TenantNotAllowed
@@ -710,7 +711,7 @@ spec:
                     format: int32
                     type: integer
                   lastOutcome:
-                    description: Succeeded, or the last such failure.
+                    description: How the last attempt that counted ended.
                     enum:
                     - GatheringEvidence
                     - WaitingForSubject
@@ -731,6 +732,7 @@ spec:
                     - NoUsableProvider
                     - DeadlineExceeded
                     - StoreFailed
+                    - SecretInEvidence
                     - ProviderNotFound
                     - Suspended
                     - TenantNotAllowed
@@ -803,6 +805,7 @@ spec:
                     - NoUsableProvider
                     - DeadlineExceeded
                     - StoreFailed
+                    - SecretInEvidence
                     - ProviderNotFound
                     - Suspended
                     - TenantNotAllowed

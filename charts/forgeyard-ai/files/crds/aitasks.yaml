@@ -244,6 +244,7 @@ spec:
                       - NoUsableProvider
                       - DeadlineExceeded
                       - StoreFailed
+                      - SecretInEvidence
                       - ProviderNotFound
                       - Suspended
                       - TenantNotAllowed
@@ -384,6 +385,7 @@ spec:
                       - NoUsableProvider
                       - DeadlineExceeded
                       - StoreFailed
+                      - SecretInEvidence
                       - ProviderNotFound
                       - Suspended
                       - TenantNotAllowed

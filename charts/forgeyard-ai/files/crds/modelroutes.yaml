@@ -169,6 +169,7 @@ spec:
                       - NoUsableProvider
                       - DeadlineExceeded
                       - StoreFailed
+                      - SecretInEvidence
                       - ProviderNotFound
                       - Suspended
                       - TenantNotAllowed

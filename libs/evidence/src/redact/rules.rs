@@ -28,7 +28,13 @@ pub enum RuleError {
     MatchesEmpty { pattern: String },
     #[error("the known secrets are too large to search for")]
     KnownTooLarge,
+    #[error("there are over {MAX_PATTERNS} patterns")]
+    TooMany,
 }
+
+/// Tenants write patterns too, and share the memory of what compiles them.
+const MAX_PATTERNS: usize = 128;
+const MAX_COMPILED_BYTES: usize = 32 << 20;
 
 #[derive(Clone, Default)]
 pub(super) struct Rules {
@@ -40,7 +46,13 @@ pub(super) struct Rules {
 
 impl Rules {
     pub(super) fn new(rules: &RedactionRules) -> Result<Self, RuleError> {
-        let compile_all = |patterns: &[String]| patterns.iter().map(|it| compile(it)).collect::<Result<_, _>>();
+        let count = rules.patterns.len() + rules.allow.len();
+        if count > MAX_PATTERNS {
+            return Err(RuleError::TooMany);
+        }
+        let compile_all = |patterns: &[String]| {
+            patterns.iter().map(|it| compile(it, MAX_COMPILED_BYTES / count.max(4))).collect::<Result<_, _>>()
+        };
         Ok(Self {
             patterns: compile_all(&rules.patterns)?,
             allow: compile_all(&rules.allow)?,
@@ -61,7 +73,13 @@ impl Rules {
         for pattern in &self.patterns {
             // Where the first group takes no part in a match, masking all of it is the safe reading.
             let secrets = pattern.captures_iter(text).map(|it| it.get(1).unwrap_or_else(|| it.get_match()).range());
-            found.extend(secrets.filter(|it| !it.is_empty()).map(|range| Secret { range, kind: marker::CUSTOM }));
+            for range in secrets.filter(|it| !it.is_empty()) {
+                // Or a pattern such as `.` would take an entry for each character.
+                match found.last_mut().filter(|last| last.kind == marker::CUSTOM && last.range.end == range.start) {
+                    Some(last) => last.range.end = range.end,
+                    None => found.push(Secret { range, kind: marker::CUSTOM }),
+                }
+            }
         }
     }
 
@@ -88,13 +106,22 @@ impl Rules {
     }
 }
 
-fn compile(pattern: &str) -> Result<Regex, RuleError> {
-    let regex = RegexBuilder::new(pattern).multi_line(true).crlf(true).build().map_err(|error| {
-        // The lines before the last draw the pattern again.
-        let message = error.to_string();
-        let reason = message.lines().last().unwrap_or_default().trim_start_matches("error: ").to_owned();
-        RuleError::Invalid { pattern: pattern.to_owned(), reason }
-    })?;
+fn compile(pattern: &str, max_bytes: usize) -> Result<Regex, RuleError> {
+    let mut builder = RegexBuilder::new(pattern);
+    let regex =
+        builder.multi_line(true).crlf(true).size_limit(max_bytes).dfa_size_limit(max_bytes / 4).build().map_err(
+            |error| {
+                if let regex::Error::CompiledTooBig(_) = error {
+                    let reason =
+                        r"it is too large. Repeat a narrow class, such as [0-9A-Za-z], in place of \w".to_owned();
+                    return RuleError::Invalid { pattern: pattern.to_owned(), reason };
+                }
+                // The lines before the last draw the pattern again.
+                let message = error.to_string();
+                let reason = message.lines().last().unwrap_or_default().trim_start_matches("error: ").to_owned();
+                RuleError::Invalid { pattern: pattern.to_owned(), reason }
+            },
+        )?;
     // `\b` matches nothing in an empty text, and an empty string in any other.
     if regex.is_match("") || regex.find_iter("a 1").any(|found| found.is_empty()) {
         return Err(RuleError::MatchesEmpty { pattern: pattern.to_owned() });

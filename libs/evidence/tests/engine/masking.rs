@@ -37,3 +37,13 @@ fn a_secret_in_a_files_name_is_masked() {
     let bundle = bundle(zip(&[(&format!("1_{}.txt", token()), "error: a")]));
     assert!(!bundle.findings.is_empty() && !bundle.to_json().contains(&token()));
 }
+
+#[test]
+fn patterns_share_a_limit_on_their_number_and_size() {
+    let refusal = |pattern: &str, count| {
+        let rules = forgeyard_evidence::RedactionRules { patterns: vec![pattern.into(); count], ..Default::default() };
+        Redactor::new(&rules).err().map(|error| error.to_string()).unwrap_or_default()
+    };
+    assert_eq!(refusal(r"key-\w{40}", 1), "");
+    assert!(refusal(r"key-\w{40}", 100).contains("too large") && refusal("key", 129).contains("over 128"));
+}
