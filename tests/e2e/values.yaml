@@ -1,0 +1,5 @@
+operator:
+  tolerations: [{operator: Exists}]
+broker:
+  tolerations: [{operator: Exists}]
+  store: {existingClaim: store}
