@@ -30,8 +30,8 @@ spec:
               for n in $(seq 40); do check "no_discount_on_$n" 8 "$(discount "$n" 0)" "$n"; done
               exit "${failed:-0}"
               END
-              echo "+ export GITHUB_TOKEN=ghp_$(head -c 18 /dev/urandom | od -An -tx1 | tr -d ' \n')"
               sh cart_test.sh
               status=$?
               for n in $(seq 250); do echo "removing build/cache/object-$n.o"; done
+              echo "+ export GITHUB_TOKEN=ghp_$(head -c 18 /dev/urandom | od -An -tx1 | tr -d ' \n')"
               exit $status
