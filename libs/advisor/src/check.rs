@@ -59,11 +59,15 @@ pub(crate) fn check(
     if cited.is_empty() {
         return Err(invalid("cites none of the evidence that it was shown"));
     }
-    advice.summary = prose(&answer.summary, MAX_PROSE_BYTES);
-    if advice.summary.is_empty() {
+    let summary = prose(&answer.summary, MAX_PROSE_BYTES);
+    if summary.is_empty() {
         return Err(invalid("has no summary"));
     }
-    let (mut said, mut is_coherent) = (vec![advice.summary.clone()], is_sentence(&advice.summary));
+    let (mut said, mut is_coherent) = (Vec::new(), is_sentence(&summary));
+    if is_coherent {
+        advice.summary.clone_from(&summary);
+        said.push(summary);
+    }
     let shown = advice.failures.iter_mut().zip(&bundle.findings).take(fitted.findings);
     for (position, (failure, finding)) in shown.enumerate() {
         let Some(explained) = answer.failures.remove(&failure_id(position)) else { continue };

@@ -137,12 +137,14 @@ fn the_model_and_the_reader_are_told_what_is_hidden() {
 }
 
 #[test]
-fn a_next_step_that_is_no_sentence_gives_way_to_the_rules_and_lowers_confidence() {
+fn words_that_are_no_sentence_give_way_to_the_rules_and_lower_confidence() {
     for said in [");},", "The one next step to take."] {
         let mut answer = answer(&["E1"]);
         answer["failures"]["F1"]["nextStep"] = json!(said);
+        answer["summary"] = json!(said);
         let advice = advice(answer).unwrap();
         assert!(advice.confidence == Confidence::Low && advice.failures[0].next_step.starts_with("Run TestTotal"));
+        assert_eq!(advice.summary, by_rules(&failing()).summary);
     }
 }
 
