@@ -204,13 +204,18 @@ impl AiProvider {
         }
     }
 
-    pub fn is_active(&self) -> Result<(), Problem> {
+    /// Whether any task at all could use it. `has_egress` says that some policy lets evidence leave the cluster.
+    pub fn is_usable(&self, has_egress: bool) -> Result<(), Problem> {
+        self.is_active().and_then(|()| self.is_within_reach(has_egress))
+    }
+
+    fn is_active(&self) -> Result<(), Problem> {
         let suspended = || Reason::Suspended.because(format!("AiProvider {} is suspended.", self.name_any()));
         if self.spec.suspend { Err(suspended()) } else { Ok(()) }
     }
 
     /// `has_egress` says that a policy lets some evidence leave the cluster.
-    pub fn is_within_reach(&self, has_egress: bool) -> Result<(), Problem> {
+    pub(crate) fn is_within_reach(&self, has_egress: bool) -> Result<(), Problem> {
         match self.locality() {
             locality if has_egress || locality == Locality::InCluster => Ok(()),
             locality => Err(Reason::EgressNotAllowed.because(format!(

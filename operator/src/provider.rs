@@ -164,7 +164,7 @@ fn decide(
     now: Timestamp,
 ) -> AiProviderStatus {
     let old = provider.status.clone().unwrap_or_default();
-    let why = provider.is_active().and(provider.is_within_reach(has_egress)).err().unwrap_or_else(|| {
+    let why = provider.is_usable(has_egress).err().unwrap_or_else(|| {
         Reason::Ready.because(match (&provider.spec.managed, &provider.spec.endpoint) {
             (Some(_), _) => "Pods start when tasks need them.",
             (_, Some(_)) => "Tasks may call the endpoint, where policy allows.",

@@ -22,9 +22,7 @@ pub(crate) async fn reconcile(route: Arc<ModelRoute>, operator: Arc<Operator>) -
 fn decide(route: &ModelRoute, providers: &[Arc<AiProvider>], has_egress: bool, now: Timestamp) -> ModelRouteStatus {
     let (mut usable, mut unusable) = (Vec::new(), Vec::new());
     for name in route.spec.candidates.iter().map(|candidate| candidate.provider.as_str()) {
-        match provider::find(providers, name)
-            .and_then(|provider| provider.is_active().and(provider.is_within_reach(has_egress)))
-        {
+        match provider::find(providers, name).and_then(|provider| provider.is_usable(has_egress)) {
             Ok(()) => usable.push(name),
             Err(problem) => unusable.push(format!("{name} ({})", problem.reason)),
         }

@@ -29,7 +29,7 @@ pub fn by_rules(bundle: &Bundle) -> Advice {
 
 fn summary(bundle: &Bundle) -> String {
     let count = bundle.findings.len() as i64 + bundle.unlisted;
-    let read = format!("No failure was recognised in the {} that could be read", counted(bundle.lines_total, "line"));
+    let lines = counted(bundle.lines_total, "line");
     match (bundle.findings.first(), bundle.tests) {
         (Some(only), _) if count == 1 => explanation(only),
         (Some(first), _) => {
@@ -37,7 +37,9 @@ fn summary(bundle: &Bundle) -> String {
             let at_least = if count > 100 { "At least " } else { "" };
             format!("{at_least}{count} distinct failures. The first: {}", explanation(first))
         }
-        (None, _) if !bundle.missing.is_empty() => format!("{read}, but some evidence is missing and may hide one."),
+        (None, _) if !bundle.missing.is_empty() => format!(
+            "No failure was recognised in the {lines} that could be read, but some evidence is missing and may hide one."
+        ),
         (None, Some(tests)) if tests.cases == 0 => "The report holds no tests. Check that any were run.".to_owned(),
         (None, Some(_)) if !bundle.flaky.is_empty() => {
             let names: Vec<&str> = bundle.flaky.iter().map(|name| &**name).collect();
@@ -45,7 +47,7 @@ fn summary(bundle: &Bundle) -> String {
         }
         (None, Some(_)) => "No test failed.".to_owned(),
         (None, None) if bundle.passed => "The job passed, so there is no failure to explain.".to_owned(),
-        (None, None) => format!("No failure was recognised in {}.", counted(bundle.lines_total, "line")),
+        (None, None) => format!("No failure was recognised in {lines}."),
     }
 }
 
