@@ -27,6 +27,7 @@ tools() {
     kind) packages=(kubernetes-kind=0.31.0) ;;
     lint) packages=(shellcheck=0.11.0 actionlint=1.7.12) ;;
     llama) packages=('llama.cpp=9222=cpu*') ;;
+    minio) packages=(minio-server=2025.01.20.14.49.07) ;;
     time) packages=(time=1.10) ;;
     ollama) packages=('ollama=0.24.0=cpu*') ;;
   esac

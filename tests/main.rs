@@ -9,18 +9,23 @@ mod support;
 
 mod api {
     mod admission;
+    mod audit;
     mod chart;
     mod cli;
     mod endpoints;
     mod evidence;
     mod faults;
+    mod identity;
+    mod lifecycle;
     mod policy;
     mod routing;
+    mod spend;
     mod tasks;
 }
 
 mod e2e {
     mod evidence;
+    mod governance;
     mod main_job;
     mod pod_failures;
     mod pool;

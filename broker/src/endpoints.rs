@@ -22,7 +22,7 @@ pub(crate) struct Settings {
     #[arg(long)]
     token_dir: Option<PathBuf>,
     #[command(flatten)]
-    outbound: Outbound,
+    pub(crate) outbound: Outbound,
     #[command(flatten)]
     azure: azure::Settings,
 }

@@ -2,11 +2,15 @@
 
 use std::{
     hash::{BuildHasher, RandomState},
+    mem::take,
+    sync::Arc,
     time::Duration,
 };
 
-use forgeyard_crds::{AiTaskSpec, EvidenceFormat, ObjectKind};
+use forgeyard_crds::{AiTaskSpec, EvidenceFormat, KeyRef, ObjectKind};
 use forgeyard_domain::{
+    audit::Chain,
+    reader::MAX_UPLOAD_BYTES,
     reason::{Problem, Reason},
     routing::DataClass,
     step::{Context, StepResult},
@@ -14,18 +18,21 @@ use forgeyard_domain::{
 use forgeyard_evidence::{Bundle, DEFAULT_MAX_BYTES, Engine, Format, Input, Log, Redactor};
 use forgeyard_sources::{Cluster, Gathered, SourceError};
 use jiff::Timestamp;
-use kube::ResourceExt;
 use tokio::sync::Semaphore;
 
 use crate::{
     Broker,
+    answers::Request,
+    classify::{self, Marks},
     step::{Step, StepError},
+    uploads::Upload,
 };
 
 /// A kubelet that hangs must not keep other tenants from gathering.
 const READ_WITHIN: Duration = Duration::from_secs(60);
 /// A ConfigMap of 1 MiB can inflate to far more than the broker's memory.
-const MAX_INPUT_BYTES: usize = 32 << 20;
+const MAX_INPUT_BYTES: usize = MAX_UPLOAD_BYTES;
+const NO_UPLOAD: &str = "The broker has no such upload for this namespace. One serves a single task, within 5 minutes.";
 
 /// Logs are read into memory, so only a few tasks gather at once, and no tenant has every turn.
 pub(crate) struct Turns {
@@ -44,7 +51,7 @@ impl Turns {
         }
     }
 
-    async fn turn(&self, tenant: &str) -> impl Sized {
+    pub(crate) async fn turn(&self, tenant: &str) -> impl Sized {
         let own = &self.by_tenant[self.hasher.hash_one(tenant) as usize % self.by_tenant.len()];
         (own.acquire().await, self.all.acquire().await)
     }
@@ -52,42 +59,62 @@ impl Turns {
 
 #[tracing::instrument(name = "ai.context", skip_all)]
 pub(crate) async fn run(broker: &Broker, step: &Step) -> Result<StepResult, StepError> {
-    let tenant_uid = step.tenant.uid().unwrap_or_default();
-    let _turn =
-        step.cancel.run_until_cancelled(broker.gathering.turn(&tenant_uid)).await.ok_or(StepError::NotCurrent)?;
-    let redactor = step.redactor(broker)?;
+    let (Chain { namespace, uid }, spec) = (&step.tenant.chain, &step.task.spec);
+    let _turn = step.cancel.run_until_cancelled(broker.gathering.turn(uid)).await.ok_or(StepError::NotCurrent)?;
+    let mut redactor = step.redactor(Vec::new())?;
     let reading =
-        async { read(&broker.tenants.cluster_as(&step.tenant.name_any(), &tenant_uid).await?, &step.task.spec).await };
+        async { read(&broker.tenants.cluster_as(namespace, uid).await?, spec, |id| broker.uploads.get(uid, id)).await };
     let reading = step.cancel.run_until_cancelled(tokio::time::timeout(READ_WITHIN, reading));
-    let evidence = match reading.await.ok_or(StepError::NotCurrent)? {
+    let mut evidence = match reading.await.ok_or(StepError::NotCurrent)? {
         Ok(Ok(evidence)) => evidence,
         Ok(Err(SourceError::NotYet(message))) => return Ok(StepResult::NotYet { message }),
         Ok(Err(SourceError::Final(problem))) => return Err(problem.into()),
         Ok(Err(SourceError::Api(error))) => {
-            broker.tenants.forget(&tenant_uid);
+            broker.tenants.forget(uid);
             return Err(error.into());
         }
         Err(_) => return Err(Reason::EvidenceUnavailable.because("Reading the evidence took over a minute.").into()),
     };
+    spec.evidence.iter().filter_map(|it| it.upload.as_ref()).for_each(|id| broker.uploads.remove(uid, id));
+    if !evidence.secrets.is_empty() {
+        redactor = step.redactor(take(&mut evidence.secrets))?;
+    }
+    let (objects, labels) = (take(&mut evidence.of_subject.objects), take(&mut evidence.of_subject.labels));
+    let stated = take(&mut evidence.classes);
     let bundling = tokio::task::spawn_blocking(move || bundle(&redactor, evidence));
     let bundle = bundling.await.map_err(|_| StepError::Crashed)??;
+    let texts: Vec<_> = bundle.texts().chain(spec.question.as_deref()).collect();
+    let marks = Marks { stated: &stated, labels: &labels, texts: &texts };
+    let data_classes = classify::classes(&step.tenant.policies(), &marks)?;
+    let digest = step.run.put(bundle.to_json().into()).await?;
     Ok(StepResult::Gathered(Context {
-        bundle: step.run.put(bundle.to_json().into()).await?,
-        data_classes: vec![DataClass::Internal],
+        bundle: digest,
+        data_classes,
         redactions: bundle.redactions,
         lines_shown: None,
         lines_total: bundle.lines_total,
         missing: bundle.missing,
+        objects,
+        answered_by: Request::of(&broker.store, uid, &step.task, digest).answered_by().await?,
     }))
 }
 
+#[derive(Default)]
 struct Evidence {
     of_subject: Gathered,
     /// From spec.evidence, each with whether it is optional.
     listed: Vec<(Log, bool)>,
+    /// What the task and its uploads state.
+    classes: Vec<DataClass>,
+    /// The values of those that the subject's pods use.
+    secrets: Vec<String>,
 }
 
-async fn read(cluster: &Cluster, spec: &AiTaskSpec) -> Result<Evidence, SourceError> {
+async fn read(
+    cluster: &Cluster,
+    spec: &AiTaskSpec,
+    uploaded: impl Fn(&str) -> Option<Arc<Upload>>,
+) -> Result<Evidence, SourceError> {
     let mut of_subject = match &spec.subject.object {
         Some(object) => match object.kind {
             ObjectKind::Job => cluster.job(&object.name, object.uid.as_deref(), Timestamp::now()).await?,
@@ -95,25 +122,34 @@ async fn read(cluster: &Cluster, spec: &AiTaskSpec) -> Result<Evidence, SourceEr
         },
         None => Gathered::default(),
     };
-    let mut listed = Vec::new();
+    let (mut listed, mut classes) = (Vec::new(), spec.data_classes.clone());
     for evidence in &spec.evidence {
-        let (name, key) = (&evidence.config_map.name, &evidence.config_map.key);
         let format = evidence.format.map(|format| match format {
             EvidenceFormat::Log => Format::Log,
             EvidenceFormat::JUnit => Format::JUnit,
         });
-        match cluster.config_map(name, key).await {
-            Ok(log) => listed.push((Log { format, ..log }, evidence.optional)),
-            Err(SourceError::Final(problem)) if evidence.optional => {
-                of_subject.lacks(format!("configmap/{name}/{key}"), &problem.message);
+        let (source, log) = match (&evidence.config_map, evidence.upload.as_deref().unwrap_or_default()) {
+            (Some(KeyRef { name, key }), _) => {
+                (format!("configmap/{name}/{key}"), cluster.config_map(name, key, &mut of_subject).await)
             }
+            (None, id) => {
+                let upload = uploaded(id).ok_or_else(|| Reason::EvidenceUnavailable.because(NO_UPLOAD).into());
+                classes.extend(upload.iter().filter_map(|upload| upload.class));
+                let log = |it: Arc<Upload>| Log { source: it.name.clone(), bytes: it.bytes.to_vec(), ..Log::default() };
+                (format!("upload/{id}"), upload.map(log))
+            }
+        };
+        match log {
+            Ok(log) => listed.push((Log { format, ..log }, evidence.optional)),
+            Err(SourceError::Final(problem)) if evidence.optional => of_subject.lacks(source, &problem.message),
             Err(error) => return Err(error),
         }
     }
-    Ok(Evidence { of_subject, listed })
+    let secrets = cluster.secret_values(take(&mut of_subject.secrets)).await?;
+    Ok(Evidence { of_subject, listed, classes, secrets })
 }
 
-fn bundle(redactor: &Redactor, Evidence { of_subject, listed }: Evidence) -> Result<Bundle, Problem> {
+fn bundle(redactor: &Redactor, Evidence { of_subject, listed, .. }: Evidence) -> Result<Bundle, Problem> {
     let mut engine = Engine::new(redactor, DEFAULT_MAX_BYTES).limited_to(MAX_INPUT_BYTES);
     of_subject.missing.iter().for_each(|missing| engine.lacks(&missing.source, &missing.reason));
     let listed = listed.into_iter().map(|(log, optional)| (Input { log: Some(log), ..Input::default() }, optional));
@@ -150,7 +186,7 @@ mod tests {
     #[test]
     fn evidence_over_the_brokers_own_limit_is_refused() {
         let log = Log { bytes: vec![b'a'; MAX_INPUT_BYTES + 1], ..Log::default() };
-        let evidence = Evidence { of_subject: Gathered::default(), listed: vec![(log, false)] };
+        let evidence = Evidence { listed: vec![(log, false)], ..Evidence::default() };
         assert!(bundle(&Redactor::default(), evidence).unwrap_err().message.contains("32 MiB"));
     }
 }

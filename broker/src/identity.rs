@@ -1,6 +1,6 @@
 //! The broker's keys. It makes them itself, and publishes only their public halves.
 
-use std::{fs, io::ErrorKind, path::Path, time::Duration};
+use std::time::Duration;
 
 use forgeyard_domain::{
     digest::Digest,
@@ -18,7 +18,7 @@ use rcgen::KeyPair;
 use serde_json::{Value, json};
 use ulid::Ulid;
 
-use crate::store;
+use crate::store::{Store, StoreError, path};
 
 const REPUBLISH_EVERY: Duration = Duration::from_secs(30);
 
@@ -29,7 +29,7 @@ pub(crate) enum IdentityError {
     #[error("cannot sign with the token key: {0}")]
     Sign(#[from] jsonwebtoken::errors::Error),
     #[error("cannot keep the token key: {0}")]
-    Disk(#[from] std::io::Error),
+    Store(#[from] StoreError),
 }
 
 /// New at every start and never written down, so there is nothing to renew or to steal from a backup.
@@ -52,16 +52,15 @@ pub(crate) struct Signer {
 }
 
 impl Signer {
-    pub(crate) fn load_or_create(store: &Path) -> Result<Self, IdentityError> {
-        let path = store.join("token.key");
-        let pair = match fs::read_to_string(&path) {
-            Ok(pem) => KeyPair::from_pem(&pem)?,
-            Err(error) if error.kind() == ErrorKind::NotFound => {
+    pub(crate) async fn load_or_create(store: &Store) -> Result<Self, IdentityError> {
+        let path = path(["token.key"]);
+        let pair = match store.get(&path).await? {
+            Some(pem) => KeyPair::from_pem(&String::from_utf8_lossy(&pem))?,
+            None => {
                 let pair = KeyPair::generate_for(&rcgen::PKCS_ECDSA_P256_SHA256)?;
-                store::write_whole(&path, pair.serialize_pem().as_bytes())?;
+                store.put(&path, pair.serialize_pem().into()).await?;
                 pair
             }
-            Err(error) => return Err(error.into()),
         };
         Ok(Self { key: EncodingKey::from_ec_pem(pair.serialize_pem().as_bytes())?, public_pem: pair.public_key_pem() })
     }

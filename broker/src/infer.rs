@@ -1,191 +1,265 @@
-//! An attempt: check again that the provider may be used, then get its answer within the budget.
+//! An attempt: check again that the provider may be used, then reuse its answer or get one within the budget.
 
+mod egress;
 mod limits;
 mod target;
 
-use std::{
-    sync::atomic::{AtomicBool, Ordering},
-    time::Instant,
-};
+use std::time::Instant;
 
-use forgeyard_advisor::{Consultation, Origin};
-use forgeyard_crds::{AiProvider, Policies};
+use forgeyard_advisor::{Advice, Consultation, Origin};
+use forgeyard_crds::{AiProvider, Attempt};
 use forgeyard_domain::{
     budget::Usage,
+    digest::Digest,
     model::Tokens,
     reason::{Problem, Reason},
-    step::StepResult,
+    step::{Context, GATHER_STEP, StepResult},
 };
 use forgeyard_evidence::{Bundle, Redacted};
-use forgeyard_providers::{Adapter, Authorize};
+use forgeyard_providers::Adapter;
 use jiff::Timestamp;
 use kube::{Api, ResourceExt};
-use parking_lot::Mutex;
+use serde_json::json;
 use ulid::Ulid;
 
-use self::{
-    limits::Limits,
-    target::{Credential, Target},
-};
+use self::{egress::Egress, limits::Limits, target::Target};
 use crate::{
     Broker,
-    step::{Step, StepError, read_policies},
+    answers::{Answer, Request},
+    cluster::Tenant,
+    ledger::{Call, Tab},
+    step::{Step, StepError},
 };
+
+/// More than any scheme of cost centres needs.
+const MOST_LABELS: usize = 32;
+
+/// An attempt whose provider has been admitted.
+struct Asking<'a> {
+    broker: &'a Broker,
+    step: &'a Step,
+    attempt: &'a Attempt,
+    context: Context,
+    provider: AiProvider,
+}
 
 #[tracing::instrument(name = "ai.infer", skip_all)]
 pub(crate) async fn run(broker: &Broker, step: &Step) -> Result<StepResult, StepError> {
-    let context = step.task.status.as_ref().and_then(|status| status.context.as_ref()).ok_or(StepError::NotCurrent)?;
     let (_, attempt) = step.task.open_attempt().ok_or(StepError::NotCurrent)?;
-    let provider = admitted(broker, step, &step.policies(broker)).await?;
-
-    let bundle: Bundle = step.run.get(context.bundle).await?;
-    let question = match &step.task.spec.question {
-        Some(question) => Some(step.redactor(broker)?.line(question)),
-        None => None,
-    };
-    let origin = Origin {
-        id: Ulid::generate().to_string(),
-        now: Timestamp::now(),
-        bundle: context.bundle,
-        question: question.as_deref().map(str::to_owned),
-        provider: attempt.provider.clone(),
-        model: None,
-        model_version: None,
-        sampling: None,
-    };
-    let (advice, usage, origin, rejected) = match Target::of(broker, step, &provider, attempt).await? {
-        None => (Ok(forgeyard_advisor::by_rules(&bundle)), Usage::default(), origin, None),
-        Some(target) => {
-            let (consultation, usage) = consult(broker, step, &provider, &target, &bundle, question.as_ref()).await?;
-            let reported = consultation.model_version.map(|version| Redacted::new(&version).to_string());
-            let origin = Origin {
-                now: Timestamp::now(),
-                model: provider.spec.model,
-                model_version: target.weights.or(reported),
-                sampling: provider.spec.sampling,
-                ..origin
-            };
-            (consultation.advice, usage, origin, consultation.rejected)
-        }
-    };
-    Ok(match advice {
-        Ok(advice) => StepResult::Answered {
-            lines_shown: advice.lines_shown,
-            recommendation: Box::new(advice.record(origin)),
-            usage,
-            rejected: rejected.map(|why| Redacted::new(&why).to_string()),
-        },
-        // A server's error text is as untrusted as a log.
-        Err(problem) => {
-            StepResult::Failed { problem: problem.reason.because(&*Redacted::new(&problem.message)), usage }
-        }
-    })
+    let mut context = step.task.context().ok_or(StepError::NotCurrent)?.clone();
+    // The broker's own record of the classes comes before the operator's copy of it.
+    if let Some(StepResult::Gathered(own)) = step.run.record(GATHER_STEP).await?.and_then(|record| record.result) {
+        context = own;
+    }
+    let provider = admitted(broker, &step.tenant, &attempt.provider, &context).await?;
+    let asking = Asking { broker, step, attempt, context, provider };
+    if asking.provider.spec.rules.is_none() {
+        return asking.reuse_or_ask().await;
+    }
+    let (bundle, question) = asking.inputs().await?;
+    let origin = asking.origin(question.as_ref());
+    Ok(answered(forgeyard_advisor::by_rules(&bundle), origin, Usage::default(), None))
 }
 
-/// The attempt's provider, as it is now, if it may be given the evidence.
-async fn admitted(broker: &Broker, step: &Step, policies: &Policies<'_>) -> Result<AiProvider, StepError> {
-    let context = step.task.status.as_ref().and_then(|status| status.context.as_ref()).ok_or(StepError::NotCurrent)?;
-    let (_, attempt) = step.task.open_attempt().ok_or(StepError::NotCurrent)?;
-    let provider = Api::<AiProvider>::all(broker.client.clone()).get_opt(&attempt.provider).await?;
-    let provider = provider.ok_or_else(|| AiProvider::not_found(&attempt.provider))?;
-    provider.admits(step.tenant.labels(), &context.data_classes)?;
-    policies.admit_provider(&provider, &context.data_classes)?;
+/// The provider, as it is now, if it may be given the evidence.
+async fn admitted(broker: &Broker, tenant: &Tenant, name: &str, context: &Context) -> Result<AiProvider, StepError> {
+    let provider = Api::<AiProvider>::all(broker.client.clone()).get_opt(name).await?;
+    let provider = provider.ok_or_else(|| AiProvider::not_found(name))?;
+    provider.admits(tenant.namespace.labels(), &context.data_classes)?;
+    tenant.policies().admit_provider(&provider, &context.data_classes)?;
     Ok(provider)
 }
 
-async fn consult(
-    broker: &Broker,
-    step: &Step,
-    provider: &AiProvider,
-    target: &Target,
-    bundle: &Bundle,
-    question: Option<&Redacted>,
-) -> Result<(Consultation, Usage), StepError> {
-    // Status misses a call that the operator gave up on, and the store may have been lost: believe the higher.
-    let in_status = step.task.status.as_ref().and_then(|status| status.usage).unwrap_or_default();
-    let spent = in_status.at_least(step.run.spent_before(step.number).await?);
-    let allowance = step.policies(broker).budget(step.task.budget()).allowance(spent);
-    let limits = Limits::new(provider, allowance, step.deadline.duration_since(Timestamp::now()));
-    let paid = Mutex::new(Tokens::default());
-    let room = |so_far| {
-        *paid.lock() = so_far;
-        limits.room_after(so_far)
-    };
-    let adapter = Adapter {
-        server: target.server.clone(),
-        context_window: limits.room.context_window,
-        model: provider.spec.model.clone().unwrap_or_default(),
-        max_output_tokens: limits.room.output_tokens,
-        sampling: provider.spec.sampling.clone().unwrap_or_default(),
-        authorize: Egress {
-            broker,
-            step,
-            credential: &target.credential,
-            limits: &limits,
-            paid: &paid,
-            has_sent: AtomicBool::new(false),
-        },
-    };
-    let started = Instant::now();
-    let cut_short = tokio::select! {
-        consultation = forgeyard_advisor::ask(&adapter, bundle, question, room) => {
-            let usage = limits.bill(consultation.tokens, started.elapsed());
-            return Ok((consultation, usage));
-        }
-        () = tokio::time::sleep(limits.time) => limits.out_of_time.clone(),
-        () = step.cancel.cancelled() => Reason::OutcomeUnknown.because("The call was cancelled."),
-    };
-    let reserved = step.run.record(step.number).await?.unwrap_or_default().reserved;
-    let tokens = Tokens { input: reserved.input_tokens, output: reserved.output_tokens };
-    Ok((
-        Consultation { advice: Err(cut_short), tokens, model_version: None, rejected: None },
-        limits.bill(tokens, started.elapsed()),
-    ))
-}
-
-/// Nothing is sent before the store holds its exact body and its worst-case cost.
-struct Egress<'a> {
-    broker: &'a Broker,
-    step: &'a Step,
-    credential: &'a Credential,
-    limits: &'a Limits,
-    /// What the attempt's earlier requests used.
-    paid: &'a Mutex<Tokens>,
-    has_sent: AtomicBool,
-}
-
-impl Egress<'_> {
-    /// A retry or a repair may come minutes after the step read the rules.
-    async fn is_still_allowed(&self) -> Result<(), StepError> {
-        let Self { broker, step, .. } = self;
-        let tenant = step.tenant.name_any();
-        let all = read_policies(broker, &tenant).await?;
-        let policies = Policies::of(&all, &broker.namespace, &tenant, step.tenant.labels());
-        policies.admit_task(step.task.spec.type_)?;
-        admitted(broker, step, &policies).await.map(drop)
+fn answered(advice: Advice, origin: Origin, usage: Usage, rejected: Option<String>) -> StepResult {
+    let rejected = rejected.map(|why| Redacted::new(&why).to_string());
+    StepResult::Answered {
+        lines_shown: advice.lines_shown,
+        recommendation: Box::new(advice.record(origin)),
+        usage,
+        rejected,
     }
 }
 
-impl Authorize for Egress<'_> {
-    async fn authorize(&self, body: &[u8]) -> Result<Option<String>, Problem> {
-        self.credential.keep_out_of(body)?;
-        if self.has_sent.swap(true, Ordering::Relaxed) {
-            self.is_still_allowed().await.map_err(|error| match error {
-                StepError::Final(refusal) => refusal,
-                other => Reason::EgressNotAllowed
-                    .because(format!("Policy could not be read again, so no more was sent: {other}.")),
-            })?;
+impl Asking<'_> {
+    async fn reuse_or_ask(&self) -> Result<StepResult, StepError> {
+        let Self { broker, step, provider, .. } = self;
+        let policies = step.tenant.policies();
+        let kept_for = policies.retention().answers;
+        if kept_for.is_zero() {
+            return self.ask().await;
         }
-        let request = self.step.run.put(body.to_vec()).await?;
-        let worst_case = self.limits.worst_case(*self.paid.lock(), body.len());
-        self.step.run.start(self.step.number, request, worst_case).await?;
-        match self.credential {
-            Credential::None => Ok(None),
-            Credential::Secret(secret) => Ok(Some(secret.clone())),
-            Credential::Pod { uid, claim } => match self.broker.signer.token(uid, claim, request) {
-                Ok(token) => Ok(Some(token)),
-                Err(error) => Err(Reason::CredentialsUnavailable.because(error.to_string())),
-            },
+        let request = Request::of(&broker.store, &step.tenant.chain.uid, &step.task, self.context.bundle);
+        let specs: Vec<_> = policies.all().map(|policy| &policy.spec).collect();
+        let room = self.limits().await?.room.affordable_tokens;
+        let terms = Digest::of(json!([provider.name_any(), provider.spec, specs, room]).to_string());
+
+        let patience = step.deadline.duration_since(Timestamp::now()).try_into().unwrap_or_default();
+        let waiting =
+            step.cancel.run_until_cancelled(tokio::time::timeout(patience, broker.identical.turn(&request, terms)));
+        let mut turn = waiting.await.ok_or(StepError::NotCurrent)?.map_err(|_| {
+            Reason::DeadlineExceeded
+                .because("The task's time for a model ran out while an identical call was in flight.")
+        })?;
+        if let Some(failure) = &*turn {
+            return Err(failure.clone().into());
+        }
+        let found = request.find(&self.attempt.provider, terms, Timestamp::now() - kept_for).await;
+        if let Some(answer) =
+            found.filter(|it| provider.may_serve(it.recommendation.provenance.model_version.as_deref()))
+        {
+            return self.reuse(answer).await;
+        }
+        let result = self.ask().await?;
+        match &result {
+            StepResult::Answered { recommendation, lines_shown, .. } => {
+                let answer = Answer { terms, recommendation: (**recommendation).clone(), lines_shown: *lines_shown };
+                if let Err(error) = request.keep(&answer).await {
+                    tracing::warn!(%error, "cannot keep an answer for reuse");
+                }
+            }
+            // Those who waited would otherwise each meet the same failure, one after another. A pod is each one's own.
+            StepResult::Failed { problem, .. } if is_from_the_server(problem.reason) && self.attempt.pod.is_none() => {
+                *turn = Some(problem.clone());
+            }
+            _ => {}
+        }
+        Ok(result)
+    }
+
+    async fn reuse(&self, Answer { mut recommendation, lines_shown, .. }: Answer) -> Result<StepResult, StepError> {
+        self.broker.ledger.reused(self.tab(), Timestamp::now()).await?;
+        recommendation.provenance.reused_from =
+            Some(std::mem::replace(&mut recommendation.id, Ulid::generate().to_string()));
+        Ok(StepResult::Answered {
+            recommendation: Box::new(recommendation),
+            usage: Usage::default(),
+            lines_shown,
+            rejected: None,
+        })
+    }
+
+    async fn ask(&self) -> Result<StepResult, StepError> {
+        let Self { broker, step, provider, attempt, .. } = self;
+        if provider.spec.managed.is_some() && attempt.pod.is_none() {
+            return Ok(StepResult::NotYet { message: "There is no answer to reuse, so a pod is needed.".to_owned() });
+        }
+        let (bundle, question) = self.inputs().await?;
+        let (target, limits) = (Target::of(broker, step, provider, attempt).await?, self.limits().await?);
+        let egress = Egress::new(self, &target, &limits);
+        let (consultation, took) = self.consult(&egress, &target, &limits, (&bundle, question.as_ref())).await;
+        let usage = limits.bill(consultation.tokens, took);
+        egress.settle(usage).await;
+        Ok(match consultation.advice {
+            Ok(advice) => {
+                let reported = consultation.model_version.map(|version| Redacted::new(&version).to_string());
+                let origin = Origin {
+                    model: provider.spec.model.clone(),
+                    model_version: target.weights.clone().or(reported),
+                    sampling: provider.spec.sampling.clone(),
+                    ..self.origin(question.as_ref())
+                };
+                answered(advice, origin, usage, consultation.rejected)
+            }
+            Err(Problem { reason: Reason::Queued, message }) => StepResult::NotYet { message },
+            // A server's error text is as untrusted as a log, and may quote the prompt.
+            Err(Problem { reason, .. }) if is_from_the_server(reason) && !self.context.is_shown() => {
+                let message = "The server's words are withheld, since they could quote evidence of this class.";
+                StepResult::Failed { problem: reason.because(message), usage }
+            }
+            Err(Problem { reason, message }) => {
+                StepResult::Failed { problem: reason.because(&*Redacted::new(&message)), usage }
+            }
+        })
+    }
+
+    async fn consult(
+        &self,
+        egress: &Egress<'_>,
+        target: &Target,
+        limits: &Limits,
+        (bundle, question): (&Bundle, Option<&Redacted>),
+    ) -> (Consultation, std::time::Duration) {
+        let adapter = Adapter {
+            server: target.server.clone(),
+            context_window: limits.room.context_window,
+            model: self.provider.spec.model.clone().unwrap_or_default(),
+            max_output_tokens: limits.room.output_tokens,
+            sampling: self.provider.spec.sampling.clone().unwrap_or_default(),
+            authorize: egress,
+        };
+        let cut_short = async {
+            let why = tokio::select! {
+                () = tokio::time::sleep(limits.time) => limits.out_of_time.clone(),
+                () = self.step.cancel.cancelled() => Reason::OutcomeUnknown.because("The call was cancelled."),
+            };
+            let reserved = egress.reserved().await;
+            let tokens = Tokens { input: reserved.input_tokens, output: reserved.output_tokens };
+            Consultation { advice: Err(why), tokens, model_version: None, rejected: None }
+        };
+        let started = Instant::now();
+        let consultation = tokio::select! {
+            consultation = forgeyard_advisor::ask(&adapter, bundle, question, |paid| egress.room_after(paid)) => consultation,
+            consultation = cut_short => consultation,
+        };
+        (consultation, started.elapsed())
+    }
+
+    async fn limits(&self) -> Result<Limits, StepError> {
+        let step = self.step;
+        // Status misses a call that the operator gave up on, and the store may have been lost: believe the higher.
+        let in_status = step.task.status.as_ref().and_then(|status| status.usage).unwrap_or_default();
+        let spent = in_status.at_least(step.run.spent_before(step.number).await?);
+        let allowance = step.tenant.policies().budget(step.task.budget()).allowance(spent);
+        Ok(Limits::new(&self.provider, allowance, step.deadline.duration_since(Timestamp::now())))
+    }
+
+    async fn inputs(&self) -> Result<(Bundle, Option<Redacted>), StepError> {
+        let question = match &self.step.task.spec.question {
+            Some(question) => Some(self.step.redactor(Vec::new())?.line(question)),
+            None => None,
+        };
+        Ok((self.step.run.get(self.context.bundle).await?, question))
+    }
+
+    fn origin(&self, question: Option<&Redacted>) -> Origin {
+        Origin {
+            id: Ulid::generate().to_string(),
+            now: Timestamp::now(),
+            bundle: self.context.bundle,
+            question: question.map(ToString::to_string),
+            provider: self.attempt.provider.clone(),
+            model: None,
+            model_version: None,
+            sampling: None,
         }
     }
+
+    fn tab(&self) -> Tab {
+        let Step { task, tenant, number, .. } = self.step;
+        // The namespace's come last and win, so that a task cannot bill another team.
+        let labels =
+            [task.labels(), tenant.namespace.labels()].map(|labels| labels.clone().into_iter().take(MOST_LABELS));
+        let call = Call {
+            started: Timestamp::now(),
+            task: task.name_any(),
+            task_uid: task.uid().unwrap_or_default(),
+            step: *number,
+            provider: self.attempt.provider.clone(),
+            model: self.provider.spec.model.clone().unwrap_or_default(),
+            labels: labels.into_iter().flatten().collect(),
+        };
+        Tab::new(tenant.chain.clone(), call)
+    }
+}
+
+fn is_from_the_server(reason: Reason) -> bool {
+    matches!(
+        reason,
+        Reason::ProviderUnavailable
+            | Reason::ProviderRejected
+            | Reason::RateLimited
+            | Reason::QuotaExhausted
+            | Reason::ModelRefused
+            | Reason::InvalidAnswer
+    )
 }

@@ -1,18 +1,30 @@
 //! The broker acts: it reads evidence as the tenant, calls models, and keeps what it did.
 
+mod answers;
+mod audit;
 mod auth;
+mod classify;
+mod cluster;
+mod decisions;
 mod endpoints;
+mod error;
 mod flights;
+mod freshness;
 mod gather;
 mod identity;
 mod infer;
+mod journal;
+mod ledger;
+mod purge;
+mod readers;
 mod server;
 mod step;
 mod store;
 mod sweep;
 mod tenants;
+mod uploads;
 
-use std::{net::SocketAddr, path::PathBuf, process::ExitCode, sync::Arc};
+use std::{net::SocketAddr, process::ExitCode, sync::Arc};
 
 use clap::Parser;
 use kube::{Client, Config};
@@ -29,9 +41,8 @@ struct Args {
     /// The only user that may ask for steps
     #[arg(long)]
     operator_user: String,
-    /// The directory of the store
-    #[arg(long)]
-    store: PathBuf,
+    #[command(flatten)]
+    store: store::Settings,
     #[arg(long, default_value = "0.0.0.0:8443")]
     listen: SocketAddr,
     #[command(flatten)]
@@ -47,11 +58,16 @@ struct Broker {
     namespace: String,
     models_namespace: String,
     store: store::Store,
+    audit: audit::Audit,
+    ledger: ledger::Ledger,
     signer: identity::Signer,
     tenants: tenants::Tenants,
     callers: auth::Callers,
     flights: flights::Flights,
+    identical: answers::Identical,
     gathering: gather::Turns,
+    uploading: gather::Turns,
+    uploads: uploads::Uploads,
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -77,20 +93,25 @@ fn main() -> ExitCode {
 async fn run(args: Args) -> Result<(), StartError> {
     let config = Config::infer().await?;
     let client = Client::try_from(config.clone())?;
-    let store = store::Store::open(&args.store)?;
-    let signer = identity::Signer::load_or_create(&args.store)?;
+    let store = store::Store::open(args.store, &args.endpoints.outbound).await?;
+    let signer = identity::Signer::load_or_create(&store).await?;
     let certificate = identity::Certificate::new(args.server_names)?;
     let trust = identity::Trust::new(client.clone(), &args.namespace, &certificate, &signer);
     let broker = Arc::new(Broker {
         endpoints: endpoints::Endpoints::new(args.endpoints)?,
         namespace: args.namespace,
         models_namespace: args.models_namespace,
+        audit: audit::Audit::new(store.clone()),
+        ledger: ledger::Ledger::new(store.clone()),
         store,
         signer,
         tenants: tenants::Tenants::new(client.clone(), config),
         callers: auth::Callers::new(client.clone(), args.operator_user),
         flights: flights::Flights::default(),
+        identical: answers::Identical::default(),
         gathering: gather::Turns::new(),
+        uploading: gather::Turns::new(),
+        uploads: uploads::Uploads::default(),
         client,
     });
     trust.publish().await?;
@@ -99,6 +120,9 @@ async fn run(args: Args) -> Result<(), StartError> {
         ended = server::serve(broker.clone(), args.listen, certificate) => ended?,
         () = trust.keep_published() => {}
         () = sweep::forever(&broker) => {}
+        () = broker.uploads.keep_expiring() => {}
+        () = audit::changes::forever(&broker) => {}
+        () = audit::denials::forever(&broker) => {}
     }
     Ok(())
 }

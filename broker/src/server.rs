@@ -11,14 +11,19 @@ use axum::{
     routing::{get, put},
 };
 use axum_server::tls_rustls::RustlsConfig;
-use forgeyard_domain::step::StepRequest;
+use forgeyard_domain::{
+    lifecycle::Freshness,
+    step::{DecisionReport, StepRequest},
+};
 use tracing::Instrument;
 
 use crate::{
-    Broker,
-    auth::AuthError,
+    Broker, decisions,
+    error::BrokerError,
     flights::Key,
+    freshness,
     identity::Certificate,
+    readers,
     step::{self, StepError},
 };
 
@@ -29,7 +34,10 @@ const DRAIN_FOR: Duration = Duration::from_secs(20);
 pub(crate) async fn serve(broker: Arc<Broker>, listen: SocketAddr, certificate: Certificate) -> std::io::Result<()> {
     let routes = Router::new()
         .route("/runs/{uid}/steps/{n}", put(run_step).delete(cancel_step))
+        .route("/freshness/{namespace}/{name}", get(task_freshness))
+        .route("/decisions/{uid}", put(record_decision))
         .route_layer(middleware::from_fn_with_state(broker.clone(), operator_only))
+        .merge(readers::routes())
         .route("/healthz", get("ok"))
         .with_state(broker.clone());
     let tls = RustlsConfig::from_pem(certificate.pem.into(), certificate.key_pem.into()).await?;
@@ -48,18 +56,30 @@ pub(crate) async fn serve(broker: Arc<Broker>, listen: SocketAddr, certificate: 
     served
 }
 
-async fn operator_only(State(broker): State<Arc<Broker>>, request: Request, next: Next) -> Response {
+async fn operator_only(
+    State(broker): State<Arc<Broker>>,
+    request: Request,
+    next: Next,
+) -> Result<Response, BrokerError> {
     let bearer = request.headers().get(AUTHORIZATION).and_then(|value| value.to_str().ok()?.strip_prefix("Bearer "));
-    let Err(error) = broker.callers.require_operator(bearer.unwrap_or_default()).await else {
-        return next.run(request).await;
-    };
-    let status = match error {
-        AuthError::Unauthenticated => StatusCode::UNAUTHORIZED,
-        AuthError::Forbidden => StatusCode::FORBIDDEN,
-        AuthError::Review(_) => StatusCode::SERVICE_UNAVAILABLE,
-    };
-    tracing::warn!(%error, "refused a caller");
-    (status, error.to_string()).into_response()
+    broker.callers.require_operator(bearer.unwrap_or_default()).await?;
+    Ok(next.run(request).await)
+}
+
+async fn task_freshness(
+    State(broker): State<Arc<Broker>>,
+    Path((namespace, name)): Path<(String, String)>,
+) -> Result<Json<Freshness>, BrokerError> {
+    let (task, tenant) = (broker.task(&namespace, &name).await?, broker.tenant(&namespace).await?);
+    Ok(Json(freshness::of(&broker, &tenant, &task).await?))
+}
+
+async fn record_decision(
+    State(broker): State<Arc<Broker>>,
+    Path(uid): Path<String>,
+    Json(report): Json<DecisionReport>,
+) -> Result<(), BrokerError> {
+    decisions::record(&broker, &uid, report).await
 }
 
 async fn run_step(

@@ -2,19 +2,19 @@
 
 use std::sync::Arc;
 
-use forgeyard_crds::{AiPolicy, AiTask, Policies, Redaction};
+use forgeyard_crds::{AiTask, Redaction};
 use forgeyard_domain::{
     reason::{Problem, Reason},
-    step::{GATHER_STEP, StepRequest, StepResult},
+    step::{Context, GATHER_STEP, StepRequest, StepResult},
 };
 use forgeyard_evidence::{RedactionRules, Redactor};
 use jiff::Timestamp;
-use k8s_openapi::api::core::v1::Namespace;
-use kube::{Api, ResourceExt, api::ListParams};
+use kube::{Api, ResourceExt};
 use tokio_util::sync::CancellationToken;
 
 use crate::{
     Broker,
+    cluster::Tenant,
     flights::Key,
     gather, infer,
     store::{Record, Run, StoreError},
@@ -42,22 +42,17 @@ impl From<StoreError> for StepError {
 pub(crate) struct Step {
     pub(crate) number: usize,
     pub(crate) task: AiTask,
-    pub(crate) tenant: Namespace,
+    pub(crate) tenant: Tenant,
     pub(crate) run: Run,
     pub(crate) deadline: Timestamp,
     pub(crate) cancel: CancellationToken,
-    /// Those of the install namespace and of the tenant's, read for this step.
-    policies: Vec<AiPolicy>,
 }
 
 impl Step {
-    pub(crate) fn policies(&self, broker: &Broker) -> Policies<'_> {
-        Policies::of(&self.policies, &broker.namespace, &self.tenant.name_any(), self.tenant.labels())
-    }
-
-    pub(crate) fn redactor(&self, broker: &Broker) -> Result<Redactor, Problem> {
-        let Redaction { patterns, allow, emails } = self.policies(broker).redaction();
-        Redactor::new(&RedactionRules { patterns, allow, emails, known: Vec::new() }).map_err(|_| {
+    /// `known` are secrets to mask whatever they look like.
+    pub(crate) fn redactor(&self, known: Vec<String>) -> Result<Redactor, Problem> {
+        let Redaction { patterns, allow, emails } = self.tenant.policies().redaction();
+        Redactor::new(&RedactionRules { patterns, allow, emails, known }).map_err(|_| {
             // An admin's pattern is not the tenant's to read.
             Reason::InvalidPolicy
                 .because("An AiPolicy that applies has a wrong redaction pattern. Its status says which.")
@@ -72,17 +67,12 @@ pub(crate) async fn run(
     cancel: CancellationToken,
 ) -> Result<StepResult, StepError> {
     let tasks = Api::<AiTask>::namespaced(broker.client.clone(), &request.namespace);
-    let namespaces = Api::<Namespace>::all(broker.client.clone());
-    let (task, tenant, policies) = tokio::try_join!(
-        tasks.get_opt(&request.name),
-        namespaces.get(&request.namespace),
-        read_policies(&broker, &request.namespace),
-    )?;
+    let (task, tenant) = tokio::try_join!(tasks.get_opt(&request.name), broker.tenant(&request.namespace))?;
     let task = task.filter(|task| task.uid().as_ref() == Some(&uid)).ok_or(StepError::NotCurrent)?;
-    let run = broker.store.run(&tenant.uid().unwrap_or_default(), &uid);
+    let run = broker.store.run(&tenant.chain.uid, &uid);
     match run.record(number).await {
         Ok(None) => {}
-        Ok(Some(Record { result: Some(result), .. })) => return Ok(result),
+        Ok(Some(Record { result: Some(result), .. })) => return Ok(for_status(&task, result)),
         // The broker stopped mid-call. Calling again could pay twice.
         Ok(Some(Record { reserved, .. })) => {
             let message = "The broker restarted during the call. It is charged at its worst case, and not repeated.";
@@ -92,8 +82,8 @@ pub(crate) async fn run(
     }
 
     let deadline = deadline_if_current(&task, number, Timestamp::now()).ok_or(StepError::NotCurrent)?;
-    let step = Step { number, task, tenant, run, deadline, cancel, policies };
-    let done = match step.policies(&broker).admit_task(step.task.spec.type_) {
+    let step = Step { number, task, tenant, run, deadline, cancel };
+    let done = match step.tenant.policies().admit_task(step.task.spec.type_) {
         Err(refusal) => Err(refusal.into()),
         Ok(()) if number == GATHER_STEP => gather::run(&broker, &step).await,
         Ok(()) => infer::run(&broker, &step).await,
@@ -108,14 +98,17 @@ pub(crate) async fn run(
     if let Err(error) = step.run.finish(number, &result).await {
         tracing::error!(%error, "cannot store a step's result");
     }
-    Ok(result)
+    Ok(for_status(&step.task, result))
 }
 
-/// One that cannot be read fails the step, since it might have forbidden it.
-pub(crate) async fn read_policies(broker: &Broker, tenant: &str) -> kube::Result<Vec<AiPolicy>> {
-    let list = async |namespace| Api::namespaced(broker.client.clone(), namespace).list(&ListParams::default()).await;
-    let (admins, own) = tokio::try_join!(list(&broker.namespace), list(tenant))?;
-    Ok([admins.items, own.items].concat())
+/// What the operator may see and write. The whole stays in the store.
+fn for_status(task: &AiTask, mut result: StepResult) -> StepResult {
+    if let StepResult::Answered { recommendation, .. } = &mut result
+        && !task.context().is_some_and(Context::is_shown)
+    {
+        **recommendation = recommendation.clone().withhold();
+    }
+    result
 }
 
 fn deadline_if_current(task: &AiTask, number: usize, now: Timestamp) -> Option<Timestamp> {

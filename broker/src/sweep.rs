@@ -1,114 +1,126 @@
-//! Removing what deleted tasks left in the store. A finalizer would strand namespaces instead.
+//! Retention: removing what is past its time, and what deleted tasks left. A finalizer would strand namespaces instead.
 
 use std::{
-    collections::HashSet,
-    ffi::OsString,
-    fs::{self, DirEntry},
-    io,
-    path::Path,
-    time::{Duration, SystemTime},
+    collections::{HashMap, HashSet},
+    time::Duration,
 };
 
-use forgeyard_crds::AiTask;
-use forgeyard_domain::step::StepResult;
-use kube::{Api, api::ListParams};
+use forgeyard_crds::{AiDecision, AiPolicy, Kept, Policies};
+use futures::TryStreamExt;
+use jiff::{SignedDuration, Timestamp};
+use k8s_openapi::api::core::v1::Namespace;
+use kube::{Api, ResourceExt, api::ListParams};
 
 use crate::{
     Broker,
-    store::{self, BLOBS, RUNS, Record},
+    error::BrokerError,
+    store::{Listed, Store, StoreError, TENANTS, folder, path},
 };
 
 const EVERY: Duration = Duration::from_secs(600);
-/// Anything newer may belong to a task that the listing missed, or to a step that has no record yet.
-const GRACE: Duration = Duration::from_secs(3600);
+/// Anything newer may belong to a task that the listing missed, or that has not named its bundle yet.
+const GRACE: SignedDuration = SignedDuration::from_hours(1);
 
 pub(crate) async fn forever(broker: &Broker) {
     loop {
-        match live_tasks(broker).await {
-            Ok(live) => {
-                let tenants = broker.store.tenants.clone();
-                if let Err(error) = store::blocking(move || sweep(&tenants, &live, SystemTime::now() - GRACE)).await {
-                    tracing::warn!(%error, "cannot sweep the store");
-                }
-            }
-            Err(error) => tracing::warn!(%error, "cannot list tasks to sweep the store"),
+        match sweep(broker, Timestamp::now()).await {
+            Ok(()) => tracing::info!("swept the store"),
+            Err(error) => tracing::warn!(%error, "cannot sweep the store"),
         }
         tokio::time::sleep(EVERY).await;
     }
 }
 
-async fn live_tasks(broker: &Broker) -> kube::Result<HashSet<OsString>> {
-    let tasks = Api::<AiTask>::all(broker.client.clone());
-    let (mut live, mut page) = (HashSet::new(), ListParams::default().limit(500));
-    loop {
-        let listed = tasks.list_metadata(&page).await?;
-        live.extend(listed.items.into_iter().filter_map(|task| task.metadata.uid).map(OsString::from));
-        page.continue_token = listed.metadata.continue_.filter(|token| !token.is_empty());
-        if page.continue_token.is_none() {
-            return Ok(live);
-        }
+struct Retention {
+    /// By the namespace's uid.
+    tenants: HashMap<String, Kept>,
+    deleted: Kept,
+}
+
+impl Retention {
+    async fn read(broker: &Broker) -> kube::Result<Self> {
+        let all = ListParams::default();
+        let namespaces = Api::<Namespace>::all(broker.client.clone()).list_metadata(&all).await?;
+        let policies = Api::<AiPolicy>::all(broker.client.clone()).list(&all).await?.items;
+        let tenants = namespaces.iter().map(|it| {
+            let kept = Policies::of(&policies, &broker.namespace, &it.name_any(), it.labels()).retention();
+            (it.uid().unwrap_or_default(), kept)
+        });
+        Ok(Self {
+            tenants: tenants.collect(),
+            deleted: Policies::of_any(&policies, &broker.namespace).retention_at_most(),
+        })
+    }
+
+    fn of(&self, tenant_uid: &str) -> Kept {
+        *self.tenants.get(tenant_uid).unwrap_or(&self.deleted)
     }
 }
 
-fn sweep(tenants: &Path, live: &HashSet<OsString>, older_than: SystemTime) -> io::Result<()> {
-    let is_old =
-        |entry: &DirEntry| entry.metadata().and_then(|metadata| metadata.modified()).is_ok_and(|at| at < older_than);
-    for tenant in entries(tenants)? {
-        let mut named = HashSet::new();
-        for run in entries(&tenant.path().join(RUNS))? {
-            if !live.contains(&run.file_name()) && is_old(&run) {
-                fs::remove_dir_all(run.path())?;
-                continue;
-            }
-            for step in
-                entries(&run.path())?.iter().filter(|step| step.path().extension().is_some_and(|end| end == "json"))
-            {
-                let record: Record = serde_json::from_slice(&fs::read(step.path())?).unwrap_or_default();
-                named.extend(record.requests.iter().map(|digest| OsString::from(digest.hex())));
-                if let Some(StepResult::Gathered(context)) = record.result {
-                    named.insert(context.bundle.hex().into());
-                }
-            }
+async fn sweep(broker: &Broker, now: Timestamp) -> Result<(), BrokerError> {
+    let retention = Retention::read(broker).await?;
+    let decisions = Api::<AiDecision>::all(broker.client.clone()).list_metadata(&ListParams::default()).await?;
+    let mut live: HashSet<_> = decisions.into_iter().filter_map(|decision| decision.metadata.uid).collect();
+    broker
+        .each_task(None, |task| live.extend(task.uid().into_iter().chain(task.context().map(|it| it.bundle.hex()))))
+        .await?;
+    sweep_tenants(&broker.store, &retention, &live, now).await?;
+    for chain in broker.audit.journal.chains(None).await? {
+        broker.audit.expire(&chain, now - retention.of(&chain.uid).audit).await?;
+        broker.audit.journal.pack(&chain, now).await?;
+    }
+    let ledger = &broker.ledger.journal;
+    for chain in ledger.chains(None).await? {
+        if let Some(through) = ledger.expired(&chain, now - retention.of(&chain.uid).usage).await? {
+            ledger.remove_through(&chain, through).await?;
         }
-        for blob in entries(&tenant.path().join(BLOBS))? {
-            if !named.contains(&blob.file_name()) && is_old(&blob) {
-                fs::remove_file(blob.path())?;
-            }
+        ledger.pack(&chain, now).await?;
+    }
+    Ok(())
+}
+
+/// `live` has the uids of tasks and decisions, and the digests of their bundles.
+async fn sweep_tenants(
+    store: &Store,
+    retention: &Retention,
+    live: &HashSet<String>,
+    now: Timestamp,
+) -> Result<(), StoreError> {
+    let mut objects = store.list(&path([TENANTS]));
+    while let Some(Listed { path, written }) = objects.try_next().await? {
+        let parts: Vec<_> = path.as_ref().split('/').collect();
+        let kept_for = match parts[..] {
+            [_, tenant, folder::REQUESTS, _] => retention.of(tenant).requests,
+            [_, tenant, folder::ANSWERS, ..] => retention.of(tenant).answers,
+            [_, _, folder::RUNS | folder::BLOBS, name, ..] if !live.contains(name) => GRACE,
+            _ => continue,
+        };
+        if now.duration_since(written) >= kept_for {
+            store.delete(&path).await?;
         }
     }
     Ok(())
 }
 
-fn entries(folder: &Path) -> io::Result<Vec<DirEntry>> {
-    match fs::read_dir(folder) {
-        Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(Vec::new()),
-        listing => listing?.collect(),
-    }
-}
-
 #[cfg(test)]
 mod tests {
-    use forgeyard_domain::budget::Usage;
-    use tokio_test::block_on;
-
     use super::*;
-    use crate::store::Store;
+    use crate::store::tests::fresh;
 
-    #[test]
-    fn only_what_deleted_tasks_left_a_while_ago_goes() {
-        let root = tempfile::TempDir::new().unwrap();
-        let store = Store::open(root.path()).unwrap();
-        let [kept, deleted] = [("kept", "1"), ("deleted", "2")].map(|(task, body)| {
-            let run = store.run("tenant", task);
-            let digest = block_on(run.put(body.into())).unwrap();
-            block_on(run.start(1, digest, Usage::default())).unwrap();
-            move || (block_on(run.record(1)).unwrap().is_some(), block_on(run.get::<u8>(digest)).is_ok())
-        });
-        let live = HashSet::from(["kept".into()]);
-
-        sweep(&store.tenants, &live, SystemTime::now() - GRACE).unwrap();
-        assert_eq!((kept(), deleted()), ((true, true), (true, true)));
-        sweep(&store.tenants, &live, SystemTime::now() + GRACE).unwrap();
-        assert_eq!((kept(), deleted()), ((true, true), (false, false)));
+    #[tokio::test]
+    async fn each_kind_goes_in_its_own_time_and_a_live_tasks_never() {
+        let (_root, store) = fresh().await;
+        let names = ["runs/live/0.json", "blobs/live", "requests/r", "answers/a/p", "runs/gone/0.json", "blobs/gone"];
+        for name in names {
+            store.put(&format!("tenants/t/{name}").into(), Vec::new()).await.unwrap();
+        }
+        let retention = Retention { tenants: HashMap::new(), deleted: Policies::default().retention() };
+        for (hours, left) in [(0, 6), (2, 4), (8 * 24, 3), (31 * 24, 2)] {
+            let later = Timestamp::now() + SignedDuration::from_hours(hours);
+            sweep_tenants(&store, &retention, &["live".to_owned()].into(), later).await.unwrap();
+            let found = store.list(&path([TENANTS])).map_ok(|it| it.path.as_ref()["tenants/t/".len()..].to_owned());
+            let found: HashSet<_> = found.try_collect().await.unwrap();
+            assert_eq!(found, names[..left].iter().map(|name| (*name).to_owned()).collect());
+        }
     }
 }

@@ -26,8 +26,10 @@ privateCa:
   existingConfigMap: ""
 
 # The namespaces in which tasks may run. Each must exist, and gets a ServiceAccount that can read its Jobs, Pods, logs
-# and ConfigMaps.
+# and ConfigMaps. `forgeyard ai enable` does the same for one namespace.
 tenants: [default]
+# Those of the tenants in which that account may also get Secrets, so that the values which a failed pod uses are masked.
+maskSecretsIn: []
 
 crds:
   # Install and upgrade the CRDs with the release. Uninstalling keeps them, and so every recommendation.
@@ -67,15 +69,27 @@ broker:
   #     sources:
   #       - serviceAccountToken: {path: gateway, audience: llm-gateway}
   tokenVolume: {}
+  # Who may reach the broker through the API server, as the forgeyard command does. The broker checks each caller itself.
+  callerGroups: ["system:authenticated"]
   store:
-    # With false, a new broker pod starts with an empty store and unfinished tasks fail. Recommendations are in
-    # the tasks' status, and are safe either way.
+    # Without this or s3, a new broker pod starts with an empty store. The audit log and usage are then lost, unfinished
+    # tasks fail, and no model is called under a spend limit. What is in the tasks' status is safe either way.
     persistent: false
     size: 5Gi
     # For the claim that the chart makes. Empty means the cluster's default class.
     storageClassName: ""
     # A claim of your own. Naming one implies persistent.
     existingClaim: ""
+    # A bucket in place of a volume. The server must support conditional writes (If-None-Match).
+    s3:
+      bucket: ""
+      prefix: ""
+      # For a server other than Amazon's, such as http://minio.storage.svc:9000.
+      endpoint: ""
+      region: ""
+      # A Secret in the install namespace with AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY. Without one, the pod's own
+      # AWS identity is used: see serviceAccountAnnotations.
+      credentialsSecret: ""
 
 models:
   # Where inference pods run. The operator can create pods nowhere else.

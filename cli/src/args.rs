@@ -1,19 +1,24 @@
 //! The command line.
 
+mod governance;
+
 use std::path::{Path, PathBuf};
 
 use clap::{Parser, Subcommand};
 use forgeyard_crds::{ObjectKind, ObjectSubject};
-use forgeyard_domain::model::ModelApi;
+use forgeyard_domain::{model::ModelApi, routing::DataClass};
 use forgeyard_evidence::DEFAULT_MAX_BYTES;
 use jiff::SignedDuration;
 
+use strum::VariantArray;
+
+pub(crate) use self::governance::*;
 use crate::output::Format;
 
 #[derive(Parser)]
 #[command(version, about = "Explains CI failures, and cites the lines that show them")]
 pub(crate) enum Forgeyard {
-    /// Explain failures and read recommendations
+    /// Explain failures, decide on recommendations, and account for what models were asked
     #[command(
         after_help = "Exit status: 0 for an answer, 1 if the task failed or was refused, 2 for bad usage or unreadable input."
     )]
@@ -35,11 +40,20 @@ pub(crate) struct Args {
 #[command(next_help_heading = "Cluster")]
 pub(crate) struct ClusterArgs {
     /// The namespace, if not the context's
-    #[arg(short, long, global = true)]
+    #[arg(short, long, global = true, value_parser = namespace_name)]
     pub(crate) namespace: Option<String>,
+    /// Every namespace, for the commands that list
+    #[arg(short = 'A', long, global = true, conflicts_with = "namespace")]
+    pub(crate) all_namespaces: bool,
     /// The kubeconfig context, if not the current one
     #[arg(long, global = true)]
     pub(crate) context: Option<String>,
+    /// Where Forgeyard AI is installed
+    #[arg(long, global = true, env = "FORGEYARD_INSTALL_NAMESPACE", default_value = "forgeyard-ai", value_name = "NAMESPACE", value_parser = namespace_name)]
+    pub(crate) install_namespace: String,
+    /// Reach the broker here, and not through the API server
+    #[arg(long, global = true, env = "FORGEYARD_BROKER_URL", value_name = "URL", value_parser = url)]
+    pub(crate) broker_url: Option<String>,
 }
 
 #[derive(Subcommand)]
@@ -54,9 +68,20 @@ pub(crate) enum AiCommand {
     Preview(Preview),
     /// Print a file with its secrets masked, line for line
     Redact(Redact),
-    /// Read what earlier tasks recommended
+    /// Read what tasks recommended, and decide on it
     #[command(subcommand)]
     Recommendations(Recommendations),
+    /// Say what models were used for in a month, and what that cost
+    #[command(after_help = "Example:
+  forgeyard ai usage --month 2027-01 --by tenant,provider,label:team -o csv")]
+    Usage(Usage),
+    /// Read and check the log of what was sent, decided, denied and changed
+    #[command(subcommand)]
+    Audit(Audit),
+    /// Remove a leaked secret from the broker's store, and delete the tasks that hold it
+    Purge(Purge),
+    /// Make a namespace a tenant
+    Enable(Enable),
 }
 
 #[derive(clap::Args)]
@@ -67,6 +92,12 @@ pub(crate) struct Explain {
     /// Something for the model to answer as well
     #[arg(long)]
     pub(crate) question: Option<String>,
+    /// Send the files to the cluster, to be explained there under its routes, policy and budgets
+    #[arg(long)]
+    pub(crate) upload: bool,
+    /// In a cluster, a class to add to the evidence, such as Confidential
+    #[arg(long, value_name = "CLASS", value_delimiter = ',', value_parser = variant::<DataClass>)]
+    pub(crate) data_class: Vec<DataClass>,
     /// How long the answer may take, with a cold start
     #[arg(long, default_value = "15m", value_parser = duration)]
     pub(crate) timeout: SignedDuration,
@@ -151,15 +182,6 @@ pub(crate) struct ModelArgs {
     pub(crate) max_output_tokens: u32,
 }
 
-#[derive(Subcommand)]
-pub(crate) enum Recommendations {
-    /// Print an AiTask's recommendation, waiting for it if need be
-    Show {
-        /// The AiTask's name
-        task: String,
-    },
-}
-
 /// Takes every form that kubectl prints or accepts. A file of that name comes first.
 pub(crate) fn cluster_subject(argument: &Path) -> Option<ObjectSubject> {
     let (kind, name) = argument.to_str()?.split_once('/')?;
@@ -170,6 +192,21 @@ pub(crate) fn cluster_subject(argument: &Path) -> Option<ObjectSubject> {
         _ => return None,
     };
     Some(ObjectSubject { api_group: None, kind, name: name.to_owned(), uid: None })
+}
+
+/// Whatever its case, and with or without hyphens.
+fn variant<T: VariantArray + Copy + ToString>(text: &str) -> Result<T, String> {
+    let names = || T::VARIANTS.iter().map(T::to_string);
+    let found = names().position(|name| name.eq_ignore_ascii_case(&text.trim().replace(['-', '_'], "")));
+    found
+        .map(|position| T::VARIANTS[position])
+        .ok_or_else(|| format!("expected one of {}", names().collect::<Vec<_>>().join(", ")))
+}
+
+pub(crate) fn namespace_name(text: &str) -> Result<String, &'static str> {
+    let is_name =
+        (1..=63).contains(&text.len()) && text.bytes().all(|byte| matches!(byte, b'a'..=b'z' | b'0'..=b'9' | b'-'));
+    is_name.then(|| text.to_owned()).ok_or("expected at most 63 lower-case letters, digits and hyphens")
 }
 
 fn api(text: &str) -> Result<ModelApi, &'static str> {

@@ -1,30 +1,27 @@
-//! Asking through the cluster: create an AiTask, and follow it to its end.
+//! The cluster, as the user's kubeconfig reaches it.
 
-use std::{io::IsTerminal, time::Duration};
+use std::{collections::BTreeMap, fmt::Debug};
 
-use forgeyard_crds::{AiTask, AiTaskSpec, Budget, ObjectSubject, Span, Subject};
-use forgeyard_domain::{routing::TaskType, text::one_line};
+use forgeyard_crds::conditions::{Condition, Truth};
+use forgeyard_domain::step::TRUST_CONFIG_MAP;
 use futures::StreamExt;
-use indicatif::{ProgressBar, ProgressStyle};
 use jiff::{SignedDuration, Timestamp};
-use kube::{
-    Api, Client, Config, ResourceExt,
-    api::{DeleteParams, PostParams},
-    config::KubeConfigOptions,
-};
+use k8s_openapi::{NamespaceResourceScope, api::core::v1::ConfigMap};
+use kube::{Api, Client, Config, Resource, ResourceExt, config::KubeConfigOptions};
 use kube_runtime::{WatchStreamExt, watcher};
+use serde::de::DeserializeOwned;
 
-use crate::{
-    args::{ClusterArgs, Explain},
-    error::CliError,
-    output::Answer,
-};
+use crate::{args::ClusterArgs, error::CliError, progress::Progress};
 
-/// How long past a task's own deadline the operator is given to end it.
+/// How long past an object's own deadline the operator is given to end it.
 const PATIENCE: SignedDuration = SignedDuration::from_secs(30);
 
 pub(crate) struct Cluster {
-    tasks: Api<AiTask>,
+    pub(crate) client: Client,
+    /// That of -n, or else the context's.
+    pub(crate) namespace: String,
+    pub(crate) install_namespace: String,
+    pub(crate) broker_url: Option<String>,
 }
 
 impl Cluster {
@@ -39,102 +36,63 @@ impl Cluster {
                 .map_err(|_| "set KUBECONFIG, or check `kubectl config current-context`".to_owned()),
         };
         let config = config.map_err(CliError::NoCluster)?;
-        let namespace = args.namespace.clone().unwrap_or_else(|| config.default_namespace.clone());
-        Ok(Self { tasks: Api::namespaced(Client::try_from(config)?, &namespace) })
+        Ok(Self {
+            namespace: args.namespace.clone().unwrap_or_else(|| config.default_namespace.clone()),
+            client: Client::try_from(config)?,
+            install_namespace: args.install_namespace.clone(),
+            broker_url: args.broker_url.clone(),
+        })
     }
 
-    pub(crate) async fn explain(&self, subject: ObjectSubject, explain: Explain) -> Result<Answer, CliError> {
-        let prefix = format!("explain-{}-", subject.name.chars().filter(|c| *c != '.').take(40).collect::<String>());
-        let max_duration = Some(Span::from_secs(explain.timeout.as_secs().unsigned_abs()));
-        let spec = AiTaskSpec {
-            type_: TaskType::FailureSummary,
-            subject: Subject { object: Some(subject), named: None },
-            question: explain.question,
-            evidence: Vec::new(),
-            budget: Some(Budget { max_duration, ..Budget::default() }),
+    pub(crate) fn api<K: Resource<Scope = NamespaceResourceScope, DynamicType = ()>>(&self) -> Api<K> {
+        Api::namespaced(self.client.clone(), &self.namespace)
+    }
+
+    /// What the broker has published. It is there in every installation.
+    pub(crate) async fn trust(&self) -> Result<BTreeMap<String, String>, CliError> {
+        let namespace = &self.install_namespace;
+        let found = Api::<ConfigMap>::namespaced(self.client.clone(), namespace).get_opt(TRUST_CONFIG_MAP).await?;
+        let absent = || {
+            CliError::Usage(format!("Forgeyard AI is not installed in namespace {namespace}. Pass --install-namespace"))
         };
-        let mut task = AiTask::new("", spec);
-        (task.metadata.name, task.metadata.generate_name) = (None, Some(prefix));
-        task.labels_mut().insert("ai.forgeyard.dev/created-by".to_owned(), "cli".to_owned());
-        let task = self.tasks.create(&PostParams::default(), &task).await?;
-        let name = task.name_any();
-        tokio::select! {
-            answer = self.follow(task) => answer,
-            _ = tokio::signal::ctrl_c() => {
-                // Deleting a task cancels it, so that nothing more is spent on an answer that nobody waits for.
-                self.tasks.delete(&name, &DeleteParams::default()).await?;
-                Err(CliError::Interrupted)
-            }
-        }
+        Ok(found.ok_or_else(absent)?.data.unwrap_or_default())
     }
 
-    pub(crate) async fn show(&self, name: &str) -> Result<Answer, CliError> {
-        self.follow(self.tasks.get(name.rsplit('/').next().unwrap_or(name)).await?).await
-    }
-
-    async fn follow(&self, mut task: AiTask) -> Result<Answer, CliError> {
-        let name = task.name_any();
-        let give_up_at = task
-            .status
-            .as_ref()
-            .and_then(|status| status.deadline)
-            .unwrap_or(Timestamp::now() + task.budget().duration())
-            + PATIENCE;
-        let mut progress = Progress::default();
-        let mut changes = watcher::watch_object(self.tasks.clone(), &name).default_backoff().boxed();
-        while !task.is_finished() {
-            progress.say(task.succeeded().map_or("Waiting for the operator.", |condition| &condition.message));
-            let left = give_up_at.duration_since(Timestamp::now()).max(PATIENCE).unsigned_abs();
+    /// Waits until an object's Succeeded condition is True or False.
+    pub(crate) async fn follow<K>(
+        &self,
+        mut object: K,
+        succeeded: fn(&K) -> Option<&Condition>,
+        deadline: Timestamp,
+    ) -> Result<K, CliError>
+    where
+        K: Resource<Scope = NamespaceResourceScope, DynamicType = ()>
+            + Clone
+            + DeserializeOwned
+            + Debug
+            + Send
+            + 'static,
+    {
+        let (api, name, mut progress) = (self.api::<K>(), object.name_any(), Progress::default());
+        let full_name = format!("{} {name}", K::kind(&()));
+        let mut changes = watcher::watch_object(api.clone(), &name).default_backoff().boxed();
+        while succeeded(&object).is_none_or(|condition| condition.status == Truth::Unknown) {
+            progress.say(succeeded(&object).map_or("Waiting for the operator.", |condition| &condition.message));
+            let left = (deadline + PATIENCE).duration_since(Timestamp::now()).max(PATIENCE).unsigned_abs();
             match tokio::time::timeout(left, changes.next()).await {
-                Ok(Some(Ok(Some(changed)))) if changed.uid() == task.uid() => task = changed,
-                Ok(Some(Ok(_))) => return Err(CliError::TaskDeleted(name)),
+                Ok(Some(Ok(Some(changed)))) if changed.uid() == object.uid() => object = changed,
+                Ok(Some(Ok(_))) => return Err(CliError::Deleted(full_name)),
                 // The watch tries again by itself. A read shows whether the trouble is one that will not pass.
-                Ok(Some(Err(_))) => task = self.tasks.get(&name).await?,
-                Ok(None) | Err(_) => return Err(CliError::TaskStuck(name)),
+                Ok(Some(Err(_))) => object = api.get(&name).await?,
+                Ok(None) | Err(_) => return Err(CliError::Stuck(full_name)),
             }
         }
-        let problem = task.succeeded().map(|condition| condition.reason.because(&condition.message));
-        let status = task.status.unwrap_or_default();
-        match (status.recommendation, problem) {
-            (Some(recommendation), _) => Ok(Answer {
-                recommendation,
-                task: Some(name),
-                context: status.context,
-                usage: status.usage,
-                attempts: status.attempts,
-            }),
-            (None, Some(problem)) => Err(CliError::TaskFailed { task: name, problem }),
-            (None, None) => Err(CliError::TaskStuck(name)),
-        }
+        Ok(object)
     }
 }
 
-/// A spinner on a terminal, and otherwise a line for each change. Both go to stderr.
-#[derive(Default)]
-struct Progress {
-    spinner: Option<ProgressBar>,
-    last: String,
-}
-
-impl Progress {
-    fn say(&mut self, message: &str) {
-        let message = one_line(message, 300);
-        if message == self.last {
-            return;
-        }
-        if std::io::stderr().is_terminal() {
-            self.spinner.get_or_insert_with(spinner).set_message(message.clone());
-        } else {
-            eprintln!("{message}");
-        }
-        self.last = message;
-    }
-}
-
-fn spinner() -> ProgressBar {
-    let style = ProgressStyle::with_template("{spinner} {elapsed:>3} {wide_msg}")
-        .unwrap_or_else(|_| ProgressStyle::default_spinner());
-    let spinner = ProgressBar::new_spinner().with_style(style);
-    spinner.enable_steady_tick(Duration::from_millis(100));
-    spinner
+/// For `generateName`, which takes at most 58 characters.
+pub(crate) fn name_prefix(verb: &str, subject: &str) -> String {
+    let subject: String = subject.chars().filter(|c| matches!(c, 'a'..='z' | '0'..='9' | '-')).take(40).collect();
+    format!("{verb}-{subject}-")
 }

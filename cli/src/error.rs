@@ -25,10 +25,20 @@ pub(crate) enum CliError {
     Refused(String),
     #[error("AiTask {task} has no answer ({}). {}", .problem.reason, .problem.message)]
     TaskFailed { task: String, problem: Problem },
-    #[error("AiTask {0} was deleted before it had an answer")]
-    TaskDeleted(String),
-    #[error("AiTask {0} is past its time and has not ended. Check that the operator is running")]
-    TaskStuck(String),
+    #[error("{0} was deleted before it had ended")]
+    Deleted(String),
+    #[error("{0} is past its time and has not ended. Check that the operator and the broker are running")]
+    Stuck(String),
+    #[error("the decision did not count ({}). {}", .0.reason, .0.message)]
+    NotCounted(Problem),
+    #[error("{0}")]
+    NotPermitted(String),
+    #[error("cannot reach the broker: {0}")]
+    BrokerUnreachable(String),
+    #[error("the broker says that {0}")]
+    BrokerRefused(String),
+    #[error("{0}")]
+    Failed(String),
     #[error("interrupted")]
     Interrupted,
     #[error("cannot write the result: {0}")]

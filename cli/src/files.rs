@@ -37,17 +37,13 @@ pub(crate) fn bundle(
     redactor: &Redactor,
     max_bytes: usize,
 ) -> Result<Bundle, CliError> {
-    if files.iter().chain(baselines).filter(|path| is_stdin(path)).count() > 1 {
-        return Err(CliError::Usage("standard input (-) can be read only once".to_owned()));
-    }
+    once_from_stdin(files.iter().chain(baselines))?;
     let mut engine = Engine::new(redactor, max_bytes);
     for path in baselines {
-        engine.add_baseline(read(path)?).map_err(|why| unreadable(path, why))?;
+        engine.add_baseline(read(path, MAX_INPUT_BYTES)?).map_err(|why| unreadable(path, why))?;
     }
     for path in files {
-        let is_xml = path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("xml"));
-        let format = is_xml.then_some(Format::JUnit);
-        let log = Log { source: name(path), bytes: read(path)?, skipped_lines: 0, format };
+        let log = log(path, MAX_INPUT_BYTES)?;
         match engine.add(Input { log: Some(log), ..Input::default() }) {
             // A glob often takes in a file that nothing was written to.
             Err(Unreadable::Empty) if files.len() > 1 => engine.lacks(&name(path), "It is empty."),
@@ -66,7 +62,7 @@ pub(crate) fn bundle(
 pub(crate) fn redact(args: &Redact) -> Result<(), CliError> {
     let redactor = redactor(&args.redaction, None)?;
     let (mut out, mut written) = (io::stdout().lock(), Ok(()));
-    let masked = mask(&redactor, read(&args.file)?, |entry, text| {
+    let masked = mask(&redactor, read(&args.file, MAX_INPUT_BYTES)?, |entry, text| {
         let mut write = || {
             if let Some(entry) = &entry {
                 writeln!(out, "==> {} <==", entry.replace('\n', " "))?;
@@ -87,23 +83,45 @@ pub(crate) fn redact(args: &Redact) -> Result<(), CliError> {
     masked.map_err(|why| unreadable(&args.file, why))
 }
 
-fn read(path: &Path) -> Result<Vec<u8>, CliError> {
+pub(crate) fn read_all(paths: &[PathBuf], max_bytes: usize) -> Result<Vec<Log>, CliError> {
+    once_from_stdin(paths.iter())?;
+    paths.iter().map(|path| log(path, max_bytes)).collect()
+}
+
+fn once_from_stdin<'a>(paths: impl Iterator<Item = &'a PathBuf>) -> Result<(), CliError> {
+    match paths.filter(|path| is_stdin(path)).count() {
+        0 | 1 => Ok(()),
+        _ => Err(CliError::Usage("standard input (-) can be read only once".to_owned())),
+    }
+}
+
+fn log(path: &Path, max_bytes: usize) -> Result<Log, CliError> {
+    let is_xml = path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("xml"));
+    Ok(Log {
+        source: name(path),
+        bytes: read(path, max_bytes)?,
+        skipped_lines: 0,
+        format: is_xml.then_some(Format::JUnit),
+    })
+}
+
+pub(crate) fn read(path: &Path, max_bytes: usize) -> Result<Vec<u8>, CliError> {
     let failed = |error| CliError::Input { name: name(path), error };
     let (stream, size): (Box<dyn Read>, u64) = match path.metadata() {
         _ if is_stdin(path) => (Box::new(io::stdin()), 0),
         Ok(found) if found.is_dir() => {
             return Err(CliError::Usage(format!("{} is a directory. Pass the files in it", name(path))));
         }
-        Ok(found) if found.len() > MAX_INPUT_BYTES as u64 => {
-            return Err(unreadable(path, Unreadable::TooLarge(MAX_INPUT_BYTES)));
+        Ok(found) if found.len() > max_bytes as u64 => {
+            return Err(unreadable(path, Unreadable::TooLarge(max_bytes)));
         }
         Ok(found) => (Box::new(File::open(path).map_err(failed)?), found.len()),
         Err(error) => return Err(failed(error)),
     };
     let mut bytes = Vec::with_capacity(size as usize);
-    // One byte more shows the engine that a stream is over its limit.
-    stream.take(MAX_INPUT_BYTES as u64 + 1).read_to_end(&mut bytes).map_err(failed)?;
-    Ok(bytes)
+    // One byte more shows that a stream is over the limit.
+    stream.take(max_bytes as u64 + 1).read_to_end(&mut bytes).map_err(failed)?;
+    if bytes.len() > max_bytes { Err(unreadable(path, Unreadable::TooLarge(max_bytes))) } else { Ok(bytes) }
 }
 
 fn is_stdin(path: &Path) -> bool {

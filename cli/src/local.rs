@@ -68,14 +68,10 @@ pub(crate) async fn explain(asked: Explain) -> Result<Answer, CliError> {
         lines_shown: Some(advice.lines_shown),
         lines_total: bundle.lines_total,
         missing: bundle.missing,
+        objects: Vec::new(),
+        answered_by: Vec::new(),
     };
-    Ok(Answer {
-        recommendation: advice.record(origin),
-        task: None,
-        context: Some(context),
-        usage,
-        attempts: Vec::new(),
-    })
+    Ok(Answer { context: Some(context), usage, ..Answer::of(advice.record(origin)) })
 }
 
 /// What is no file may have been meant for the cluster.

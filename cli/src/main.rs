@@ -1,22 +1,30 @@
 //! The `forgeyard` command. It acts with the caller's credentials, and has no rights of its own.
 
 mod args;
+mod audit;
+mod broker;
 mod cluster;
+mod enable;
 mod error;
 mod files;
 mod local;
 mod output;
+mod progress;
+mod purge;
+mod recommendations;
+mod records;
+mod tasks;
 
 use std::process::ExitCode;
 
 use clap::Parser;
-use forgeyard_domain::text::printable;
+use forgeyard_domain::{lifecycle::Action, text::printable};
 
 use self::{
-    args::{AiCommand, Args, ClusterArgs, EvidenceArgs, Explain, Forgeyard, Recommendations, cluster_subject},
+    args::{AiCommand, Args, Audit, ClusterArgs, EvidenceArgs, Explain, Forgeyard, Recommendations, cluster_subject},
     cluster::Cluster,
     error::CliError,
-    output::{Answer, Preview},
+    output::{Answer, Format, Preview, print},
 };
 
 #[tokio::main(flavor = "current_thread")]
@@ -34,29 +42,66 @@ async fn main() -> ExitCode {
     }
 }
 
-async fn run(args: Args) -> Result<(), CliError> {
-    match args.command {
-        AiCommand::ExplainFailure(asked) => output::print(&explain(*asked, &args.cluster).await?, args.output),
+async fn run(Args { command, output: format, cluster: args }: Args) -> Result<(), CliError> {
+    // Before anything is done, so that no decision or purge goes unreported.
+    let is_list = matches!(
+        command,
+        AiCommand::Usage(_)
+            | AiCommand::Audit(Audit::List { .. } | Audit::Verify { .. })
+            | AiCommand::Recommendations(Recommendations::List { .. })
+    );
+    if format == Format::Csv && !is_list {
+        return Err(CliError::Usage(
+            "-o csv is for usage, audit list, audit verify and recommendations list".to_owned(),
+        ));
+    }
+    if args.all_namespaces && !is_list && !matches!(command, AiCommand::Audit(_) | AiCommand::Purge(_)) {
+        return Err(CliError::Usage("this command is about one namespace: pass -n, not -A".to_owned()));
+    }
+    match command {
+        AiCommand::ExplainFailure(asked) => print(&explain(*asked, &args).await?, format),
         AiCommand::Preview(asked) => {
             let redactor = files::redactor(&asked.evidence.redaction, None)?;
             let bundle = files::bundle(&asked.files, &asked.evidence.baseline, &redactor, asked.max_bytes as usize)?;
-            output::print(&Preview::of(bundle), args.output)
+            print(&Preview::of(bundle), format)
         }
         AiCommand::Redact(asked) => files::redact(&asked),
-        AiCommand::Recommendations(Recommendations::Show { task }) => {
-            output::print(&Cluster::connect(&args.cluster).await?.show(&task).await?, args.output)
-        }
+        AiCommand::Recommendations(asked) => recommendation(asked, &args, format).await,
+        AiCommand::Usage(asked) => print(&records::usage(&Cluster::connect(&args).await?, &args, asked).await?, format),
+        AiCommand::Audit(asked) => audit::run(&Cluster::connect(&args).await?, &args, asked, format).await,
+        AiCommand::Purge(asked) => purge::run(&args, asked, format).await,
+        AiCommand::Enable(asked) => print(&enable::run(&args, asked).await?, format),
     }
 }
 
-async fn explain(asked: Explain, cluster: &ClusterArgs) -> Result<Answer, CliError> {
+async fn recommendation(asked: Recommendations, args: &ClusterArgs, format: Format) -> Result<(), CliError> {
+    let cluster = Cluster::connect(args).await?;
+    let (action, asked, rating) = match asked {
+        Recommendations::List { state } => {
+            return print(&recommendations::list(&cluster, args.all_namespaces, state).await?, format);
+        }
+        Recommendations::Show { task } => return print(&tasks::show(&cluster, &task).await?, format),
+        Recommendations::Accept(asked) => (Action::Accept, asked, None),
+        Recommendations::Reject(asked) => (Action::Reject, asked, None),
+        Recommendations::Apply(asked) => (Action::Apply, asked, None),
+        Recommendations::Feedback { decide, rating } => (Action::Feedback, decide, Some(rating)),
+    };
+    print(&recommendations::decide(&cluster, action, asked, rating).await?, format)
+}
+
+async fn explain(mut asked: Explain, args: &ClusterArgs) -> Result<Answer, CliError> {
     let refuse = |why: &str| Err(CliError::Usage(why.to_owned()));
-    match asked.subjects.iter().find_map(|subject| cluster_subject(subject)) {
-        None => local::explain(asked).await,
-        Some(_) if asked.subjects.len() > 1 => refuse("pass one Job or Pod by itself, or only files"),
-        Some(_) if asked.model.api.is_some() || asked.evidence != EvidenceArgs::default() => refuse(
+    let mut objects: Vec<_> = asked.subjects.iter().filter_map(|subject| cluster_subject(subject)).collect();
+    asked.subjects.retain(|subject| cluster_subject(subject).is_none());
+    match objects.pop() {
+        None if !asked.upload && asked.data_class.is_empty() => local::explain(asked).await,
+        None if !asked.upload => refuse("--data-class is for a cluster: add --upload"),
+        Some(_) if !objects.is_empty() || !asked.subjects.is_empty() && !asked.upload => {
+            refuse("pass one Job or Pod by itself, or only files. With --upload, files can go with one")
+        }
+        _ if asked.model.api.is_some() || asked.evidence != EvidenceArgs::default() => refuse(
             "--baseline and the redaction and model flags are for files. In a cluster, its routes and rules decide",
         ),
-        Some(subject) => Cluster::connect(cluster).await?.explain(subject, asked).await,
+        object => tasks::explain(&Cluster::connect(args).await?, object, asked).await,
     }
 }

@@ -31,6 +31,50 @@ spec:
           spec:
             description: The rules. A field that is left out neither allows nor forbids anything.
             properties:
+              classification:
+                description: The classes that evidence is given.
+                nullable: true
+                properties:
+                  dataClass:
+                    description: A class for all evidence. In the install namespace it takes the place of Internal. In a tenant's it is added.
+                    enum:
+                    - Public
+                    - Internal
+                    - Confidential
+                    - Restricted
+                    - SourceCode
+                    - SecurityEvidence
+                    - PersonalData
+                    - null
+                    nullable: true
+                    type: string
+                  rules:
+                    description: Each adds a class if its pattern matches the question, or the masked lines and findings that were chosen.
+                    items:
+                      properties:
+                        dataClass:
+                          description: The class to add.
+                          enum:
+                          - Public
+                          - Internal
+                          - Confidential
+                          - Restricted
+                          - SourceCode
+                          - SecurityEvidence
+                          - PersonalData
+                          type: string
+                        pattern:
+                          description: A regular expression.
+                          maxLength: 512
+                          minLength: 1
+                          type: string
+                      required:
+                      - dataClass
+                      - pattern
+                      type: object
+                    maxItems: 32
+                    type: array
+                type: object
               defaultBudget:
                 description: The limits of a task that does not state its own.
                 nullable: true
@@ -62,7 +106,7 @@ spec:
                 nullable: true
                 properties:
                   dataClasses:
-                    description: The classes of evidence that may leave the cluster. Logs and ConfigMaps are Internal.
+                    description: The classes of evidence that may leave the cluster. Evidence is Internal, unless classification says otherwise.
                     items:
                       enum:
                       - Public
@@ -164,6 +208,23 @@ spec:
                 maxItems: 64
                 nullable: true
                 type: array
+              rateLimit:
+                description: How often each tenant may ask a model. Rules and reused answers do not count.
+                nullable: true
+                properties:
+                  callsPerHour:
+                    description: In any 60 minutes.
+                    format: int32
+                    minimum: 1.0
+                    nullable: true
+                    type: integer
+                  callsPerMinute:
+                    description: In any 60 seconds.
+                    format: int32
+                    minimum: 1.0
+                    nullable: true
+                    type: integer
+                type: object
               redaction:
                 description: What to mask in evidence and questions, beyond the built-in rules.
                 nullable: true
@@ -197,6 +258,90 @@ spec:
                 maxItems: 32
                 nullable: true
                 type: array
+              retention:
+                description: How long each kind of record is kept.
+                nullable: true
+                properties:
+                  answers:
+                    description: A model's answer, for identical requests to reuse. The default is 7d. With 0s, each request is paid for.
+                    maxLength: 20
+                    nullable: true
+                    type: string
+                    x-kubernetes-validations:
+                    - message: must be a number and one of s, m, h and d, such as 12h or 30d
+                      rule: self.matches('^[0-9]{1,5}[smhd]$')
+                  audit:
+                    description: Audit records. The default is 400d. It counts only in the install namespace.
+                    maxLength: 20
+                    nullable: true
+                    type: string
+                    x-kubernetes-validations:
+                    - message: must be a number and one of s, m, h and d, such as 12h or 30d
+                      rule: self.matches('^[0-9]{1,5}[smhd]$')
+                  recommendations:
+                    description: When a recommendation expires and can no longer be applied. It stays in its task. The default is 30d.
+                    maxLength: 20
+                    nullable: true
+                    type: string
+                    x-kubernetes-validations:
+                    - message: must be a number and one of s, m, h and d, such as 12h or 30d
+                      rule: self.matches('^[0-9]{1,5}[smhd]$')
+                  requests:
+                    description: The exact body of each request to a model. The default is 30d. With 0s, only its digest and size are kept.
+                    maxLength: 20
+                    nullable: true
+                    type: string
+                    x-kubernetes-validations:
+                    - message: must be a number and one of s, m, h and d, such as 12h or 30d
+                      rule: self.matches('^[0-9]{1,5}[smhd]$')
+                  usage:
+                    description: Usage records. The default is 400d, and less than 62d counts as 62d. It counts only in the install namespace.
+                    maxLength: 20
+                    nullable: true
+                    type: string
+                    x-kubernetes-validations:
+                    - message: must be a number and one of s, m, h and d, such as 12h or 30d
+                      rule: self.matches('^[0-9]{1,5}[smhd]$')
+                type: object
+              spend:
+                description: The most that each tenant may spend on models. It needs a store that outlives the broker's pod.
+                nullable: true
+                properties:
+                  perDay:
+                    description: For each calendar day, in UTC.
+                    nullable: true
+                    properties:
+                      maxCost:
+                        description: Tokens and GPU time at the providers' prices, as a decimal string such as "50".
+                        maxLength: 16
+                        nullable: true
+                        pattern: ^[0-9]{1,9}(\.[0-9]{1,6})?$
+                        type: string
+                      maxTotalTokens:
+                        description: Prompt and generated tokens.
+                        format: int64
+                        minimum: 0.0
+                        nullable: true
+                        type: integer
+                    type: object
+                  perMonth:
+                    description: For each calendar month, in UTC.
+                    nullable: true
+                    properties:
+                      maxCost:
+                        description: Tokens and GPU time at the providers' prices, as a decimal string such as "50".
+                        maxLength: 16
+                        nullable: true
+                        pattern: ^[0-9]{1,9}(\.[0-9]{1,6})?$
+                        type: string
+                      maxTotalTokens:
+                        description: Prompt and generated tokens.
+                        format: int64
+                        minimum: 0.0
+                        nullable: true
+                        type: integer
+                    type: object
+                type: object
               taskTypes:
                 description: The only task types that may run.
                 items:
@@ -262,6 +407,8 @@ spec:
                       - ResidencyNotMet
                       - CircuitOpen
                       - BudgetExceeded
+                      - SpendLimitReached
+                      - RateLimitReached
                       - QueueTimeout
                       - Unschedulable
                       - PodRejected
@@ -283,6 +430,13 @@ spec:
                       - ModelRefused
                       - InvalidAnswer
                       - OutcomeUnknown
+                      - TargetNotFound
+                      - DigestMismatch
+                      - WrongState
+                      - Stale
+                      - AdmissionNotEnforced
+                      - SpendLimitNear
+                      - Forbidden
                       type: string
                     status:
                       description: Whether it holds.

@@ -4,6 +4,7 @@
 
 mod budget;
 pub mod conditions;
+mod decision;
 mod endpoint;
 mod managed;
 mod policy;
@@ -16,10 +17,12 @@ mod task;
 use k8s_openapi::apiextensions_apiserver::pkg::apis::apiextensions::v1::CustomResourceDefinition;
 use kube::CustomResourceExt;
 
-pub use self::{budget::*, endpoint::*, managed::*, policy::*, provider::*, route::*, selector::*, span::*, task::*};
+pub use self::{
+    budget::*, decision::*, endpoint::*, managed::*, policy::*, provider::*, route::*, selector::*, span::*, task::*,
+};
 
-pub fn definitions() -> [CustomResourceDefinition; 4] {
-    [AiPolicy::crd(), AiProvider::crd(), AiTask::crd(), ModelRoute::crd()]
+pub fn definitions() -> [CustomResourceDefinition; 5] {
+    [AiDecision::crd(), AiPolicy::crd(), AiProvider::crd(), AiTask::crd(), ModelRoute::crd()]
 }
 
 /// A Kubernetes object name.

@@ -1,13 +1,15 @@
 //! AiPolicy: what a tenant's tasks may do, and where their evidence may go.
 
 mod applied;
+mod limits;
 
 use forgeyard_domain::routing::{DataClass, TaskType};
-use kube::{CustomResource, KubeSchema};
+use kube::{CustomResource, KubeSchema, ResourceExt};
+use regex::{Regex, RegexBuilder};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-pub use self::applied::Policies;
+pub use self::{applied::Policies, limits::*};
 use crate::{
     Budget, LabelSelector, NAME_PATTERN,
     conditions::{self, Condition},
@@ -54,6 +56,9 @@ pub struct AiPolicySpec {
     #[serde(skip_serializing_if = "Option::is_none")]
     #[schemars(length(max = 32), inner(length(min = 1, max = 63)))]
     pub residency: Option<Vec<String>>,
+    /// The classes that evidence is given.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub classification: Option<Classification>,
     /// What to mask in evidence and questions, beyond the built-in rules.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub redaction: Option<Redaction>,
@@ -63,12 +68,57 @@ pub struct AiPolicySpec {
     /// The most that a task gets, whatever it asks for.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub max_budget: Option<Budget>,
+    /// The most that each tenant may spend on models. It needs a store that outlives the broker's pod.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub spend: Option<Spend>,
+    /// How often each tenant may ask a model. Rules and reused answers do not count.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub rate_limit: Option<Rates>,
+    /// How long each kind of record is kept.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub retention: Option<Retention>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct Classification {
+    /// A class for all evidence. In the install namespace it takes the place of Internal. In a tenant's it is added.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub data_class: Option<DataClass>,
+    /// Each adds a class if its pattern matches the question, or the masked lines and findings that were chosen.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    #[schemars(length(max = 32))]
+    pub rules: Vec<ClassRule>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct ClassRule {
+    /// A regular expression.
+    #[schemars(length(min = 1, max = 512))]
+    pub pattern: String,
+    /// The class to add.
+    pub data_class: DataClass,
+}
+
+impl AiPolicy {
+    /// As messages name it.
+    pub fn full_name(&self) -> String {
+        format!("{}/{}", self.namespace().unwrap_or_default(), self.name_any())
+    }
+}
+
+impl ClassRule {
+    /// Tenants write these too, and share the memory of what compiles them.
+    pub fn compile(&self) -> Result<Regex, regex::Error> {
+        RegexBuilder::new(&self.pattern).multi_line(true).size_limit(1 << 20).build()
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct Egress {
-    /// The classes of evidence that may leave the cluster. Logs and ConfigMaps are Internal.
+    /// The classes of evidence that may leave the cluster. Evidence is Internal, unless classification says otherwise.
     #[schemars(length(max = 8))]
     pub data_classes: Vec<DataClass>,
 }

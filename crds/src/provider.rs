@@ -60,7 +60,7 @@ pub struct AiProviderSpec {
     /// How long one call may take before the task goes on to its next candidate. The default is 5m.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub call_timeout: Option<Span>,
-    /// The classes of evidence that the model may see. Logs and ConfigMaps are Internal.
+    /// The classes of evidence that the model may see. Evidence is Internal, unless a policy, a label or its task says otherwise.
     #[serde(default = "default_classes")]
     #[schemars(length(max = 8))]
     pub allowed_data_classes: Vec<DataClass>,
@@ -229,6 +229,12 @@ impl AiProvider {
     /// What status says of this generation's health.
     pub fn health(&self) -> Option<ProviderHealth> {
         self.status.as_ref().filter(|status| Some(status.observed_generation) == self.metadata.generation)?.health
+    }
+
+    /// False once it is known to have moved on from that version of its model.
+    pub fn may_serve(&self, version: Option<&str>) -> bool {
+        let current = self.status.as_ref().and_then(|status| status.model_version.as_deref());
+        current.zip(version).is_none_or(|(current, version)| current == version)
     }
 
     /// How many tasks may use it at once.

@@ -4,7 +4,7 @@ use forgeyard_domain::{
     budget::Usage,
     reason::{MAX_MESSAGE_BYTES, Reason},
     recommendation::Recommendation,
-    routing::TaskType,
+    routing::{DataClass, TaskType},
     step::Context,
 };
 use jiff::Timestamp;
@@ -13,7 +13,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    Budget, Candidate, KEY_PATTERN, MAX_CANDIDATES, NAME_PATTERN,
+    Budget, Candidate, KEY_PATTERN, Lifecycle, MAX_CANDIDATES, NAME_PATTERN,
     conditions::{self, Condition, Truth},
 };
 
@@ -35,6 +35,7 @@ use crate::{
     printcolumn = r#"{"name":"Provider","type":"string","jsonPath":".status.recommendation.provenance.provider"}"#,
     printcolumn = r#"{"name":"Cause","type":"string","jsonPath":".status.recommendation.failures[0].cause"}"#,
     printcolumn = r#"{"name":"Cost","type":"string","jsonPath":".status.usage.cost"}"#,
+    printcolumn = r#"{"name":"State","type":"string","jsonPath":".status.lifecycle.state","priority":1}"#,
     printcolumn = r#"{"name":"Age","type":"date","jsonPath":".metadata.creationTimestamp"}"#,
     printcolumn = r#"{"name":"Summary","type":"string","jsonPath":".status.recommendation.summary","priority":1}"#
 )]
@@ -58,6 +59,10 @@ pub struct AiTaskSpec {
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     #[schemars(length(max = 16))]
     pub evidence: Vec<EvidenceInput>,
+    /// Classes to add to those that policy gives the evidence. They can only narrow where it goes and who reads it.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    #[schemars(length(max = 8))]
+    pub data_classes: Vec<DataClass>,
     /// Hard limits on time, tokens and cost. Policy fills in and caps them: see status.budget.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub budget: Option<Budget>,
@@ -130,12 +135,21 @@ pub enum NamedKind {
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
+#[schemars(extend("x-kubernetes-validations" = [{
+    "rule": "has(self.configMap) != has(self.upload)",
+    "message": "set exactly one of configMap and upload",
+}]))]
 pub struct EvidenceInput {
     /// How to read it. By default its content decides. Either may be gzipped, or several in a zip.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub format: Option<EvidenceFormat>,
     /// An entry of a ConfigMap in the task's namespace, in data or binaryData.
-    pub config_map: KeyRef,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub config_map: Option<KeyRef>,
+    /// The id of a file that `forgeyard ai explain-failure --upload` has sent to the broker. It serves one task.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[schemars(length(max = 26))]
+    pub upload: Option<String>,
     /// If true, the task goes on without it when it cannot be read, and lists it in status.context.missing.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub optional: bool,
@@ -250,18 +264,24 @@ pub struct Attempt {
     pub finished_at: Option<Timestamp>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
-pub struct Lifecycle {
-    /// Generated: the recommendation exists, and nobody has acted on it through Forgeyard.
-    pub state: LifecycleState,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
-pub enum LifecycleState {
-    Generated,
-}
+/// Set on a task, with any value, once a person has read its recommendation.
+pub const VIEWED_ANNOTATION: &str = "ai.forgeyard.dev/viewed";
+/// On a Job, Pod or ConfigMap, a class that evidence from it has.
+pub const DATA_CLASS_LABEL: &str = "ai.forgeyard.dev/data-class";
 
 impl AiTask {
+    pub fn context(&self) -> Option<&Context> {
+        self.status.as_ref()?.context.as_ref()
+    }
+
+    pub fn recommendation(&self) -> Option<&Recommendation> {
+        self.status.as_ref()?.recommendation.as_ref()
+    }
+
+    pub fn lifecycle(&self) -> Option<&Lifecycle> {
+        self.status.as_ref()?.lifecycle.as_ref()
+    }
+
     /// What the task was given, or before that what it asks for.
     pub fn budget(&self) -> Budget {
         self.status.as_ref().and_then(|status| status.budget).or(self.spec.budget).unwrap_or_default()

@@ -3,11 +3,12 @@
 use std::{collections::BTreeMap, path::PathBuf, time::Duration};
 
 use forgeyard_domain::{
-    step::{StepRequest, StepResult, TRUST_CERTIFICATE, TRUST_TOKEN_KEY},
+    lifecycle::Freshness,
+    step::{DecisionReport, StepRequest, StepResult, TRUST_CERTIFICATE, TRUST_TOKEN_KEY},
     text::error_chain,
 };
 use parking_lot::RwLock;
-use reqwest::{Certificate, Client, Method, RequestBuilder, StatusCode};
+use reqwest::{Certificate, Client, Method, RequestBuilder, Response, StatusCode};
 
 #[derive(Debug, thiserror::Error)]
 pub(crate) enum BrokerError {
@@ -65,8 +66,13 @@ impl Broker {
 
     /// Safe to repeat: the broker runs a step once, and gives its stored result after that.
     pub(crate) async fn run(&self, uid: &str, step: usize, task: &StepRequest) -> Result<StepResult, BrokerError> {
-        let response =
-            self.request(Method::PUT, uid, step).await?.json(task).send().await.map_err(reqwest::Error::without_url)?;
+        let response = self
+            .request(Method::PUT, &format!("runs/{uid}/steps/{step}"))
+            .await?
+            .json(task)
+            .send()
+            .await
+            .map_err(reqwest::Error::without_url)?;
         match response.status() {
             StatusCode::OK => Ok(response.json().await?),
             StatusCode::CONFLICT => Err(BrokerError::NotCurrent),
@@ -75,22 +81,34 @@ impl Broker {
     }
 
     pub(crate) async fn cancel(&self, uid: &str, step: usize) -> Result<(), BrokerError> {
-        self.request(Method::DELETE, uid, step)
-            .await?
-            .timeout(Duration::from_secs(10))
-            .send()
-            .await?
-            .error_for_status()?;
-        Ok(())
+        briefly(self.request(Method::DELETE, &format!("runs/{uid}/steps/{step}")).await?).await.map(drop)
     }
 
-    async fn request(&self, method: Method, uid: &str, step: usize) -> Result<RequestBuilder, BrokerError> {
+    pub(crate) async fn freshness(&self, namespace: &str, task: &str) -> Result<Freshness, BrokerError> {
+        Ok(briefly(self.request(Method::GET, &format!("freshness/{namespace}/{task}")).await?).await?.json().await?)
+    }
+
+    /// Puts a decision into the audit log. Safe to repeat.
+    pub(crate) async fn record(&self, uid: &str, report: &DecisionReport) -> Result<(), BrokerError> {
+        briefly(self.request(Method::PUT, &format!("decisions/{uid}")).await?.json(report)).await.map(drop)
+    }
+
+    async fn request(&self, method: Method, path: &str) -> Result<RequestBuilder, BrokerError> {
         let http = self.trusted.read().as_ref().ok_or(BrokerError::NotPublished)?.http.clone();
         let token = tokio::fs::read_to_string(&self.token_file).await?;
-        let request = http.request(method, format!("{}/runs/{uid}/steps/{step}", self.url)).bearer_auth(token.trim());
+        let request = http.request(method, format!("{}/{path}", self.url)).bearer_auth(token.trim());
         Ok(match forgeyard_service::trace_header() {
             Some(trace) => request.header(forgeyard_service::TRACE_HEADER, trace),
             None => request,
         })
+    }
+}
+
+/// For what waits on no model.
+async fn briefly(request: RequestBuilder) -> Result<Response, BrokerError> {
+    let response = request.timeout(Duration::from_secs(10)).send().await.map_err(reqwest::Error::without_url)?;
+    match response.status() {
+        status if status.is_success() => Ok(response),
+        status => Err(BrokerError::Status(status, response.text().await?)),
     }
 }

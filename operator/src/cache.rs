@@ -7,7 +7,7 @@ use std::{
     time::{Duration, Instant},
 };
 
-use forgeyard_crds::{AiPolicy, AiProvider, AiTask, ModelRoute};
+use forgeyard_crds::{AiDecision, AiPolicy, AiProvider, AiTask, ModelRoute};
 use forgeyard_domain::{pod::PROVIDER_LABEL, step::TRUST_CONFIG_MAP};
 use futures::{
     StreamExt,
@@ -27,7 +27,7 @@ use parking_lot::Mutex;
 use serde::de::DeserializeOwned;
 use tokio::task::JoinSet;
 
-use crate::{broker::Broker, calls::Calls, pod};
+use crate::{broker::Broker, calls::Calls, lifecycle::Recommendations, pod};
 
 const REMEMBER_DELETED_PODS: Duration = Duration::from_secs(120);
 
@@ -55,6 +55,7 @@ impl<K: Kind> Waker<K> {
 pub(crate) struct Wakers {
     pub(crate) tasks: Waker<AiTask>,
     pub(crate) providers: Waker<AiProvider>,
+    decisions: Waker<AiDecision>,
     policies: Waker<AiPolicy>,
     routes: Waker<ModelRoute>,
 }
@@ -62,20 +63,29 @@ pub(crate) struct Wakers {
 pub(crate) struct Queues {
     pub(crate) tasks: UnboundedReceiver<ObjectRef<AiTask>>,
     pub(crate) providers: UnboundedReceiver<ObjectRef<AiProvider>>,
+    pub(crate) decisions: UnboundedReceiver<ObjectRef<AiDecision>>,
     pub(crate) policies: UnboundedReceiver<ObjectRef<AiPolicy>>,
     pub(crate) routes: UnboundedReceiver<ObjectRef<ModelRoute>>,
 }
 
 pub(crate) fn queues() -> (Wakers, Queues) {
     let (tasks, providers, policies, routes) = (unbounded(), unbounded(), unbounded(), unbounded());
+    let decisions = unbounded();
     (
         Wakers {
             tasks: Waker(tasks.0),
             providers: Waker(providers.0),
+            decisions: Waker(decisions.0),
             policies: Waker(policies.0),
             routes: Waker(routes.0),
         },
-        Queues { tasks: tasks.1, providers: providers.1, policies: policies.1, routes: routes.1 },
+        Queues {
+            tasks: tasks.1,
+            providers: providers.1,
+            decisions: decisions.1,
+            policies: policies.1,
+            routes: routes.1,
+        },
     )
 }
 
@@ -90,6 +100,9 @@ pub(crate) struct Sinks {
 pub(crate) struct Cache {
     /// Unfinished tasks only, so that history costs no memory.
     pub(crate) tasks: Store<AiTask>,
+    pub(crate) recommendations: Arc<Recommendations>,
+    /// Those that are yet to be weighed.
+    pub(crate) decisions: Store<AiDecision>,
     pub(crate) providers: Store<AiProvider>,
     pub(crate) policies: Store<AiPolicy>,
     pub(crate) routes: Store<ModelRoute>,
@@ -105,6 +118,12 @@ type Deleted = (Arc<Pod>, Instant);
 enum Change<'a, K> {
     Applied(&'a K),
     Removed(&'a K),
+    /// It exists, but is not kept: it has finished.
+    Finished(&'a K),
+    /// A new listing begins.
+    Relisting,
+    /// The listing has found one that is not kept.
+    Listed(&'a K),
     /// Anything may have changed.
     Relisted,
 }
@@ -113,9 +132,11 @@ impl Cache {
     pub(crate) fn start(client: &Client, namespace: &str, models_namespace: &str, sinks: Sinks) -> (Self, JoinSet<()>) {
         let (tasks, providers, routes) = (Writer::default(), Writer::default(), Writer::default());
         let (namespaces, pods, trust) = (Writer::default(), Writer::default(), Writer::default());
-        let policies = Writer::default();
+        let (policies, decisions) = (Writer::default(), Writer::default());
         let cache = Self {
             tasks: tasks.as_reader(),
+            recommendations: Arc::default(),
+            decisions: decisions.as_reader(),
             providers: providers.as_reader(),
             policies: policies.as_reader(),
             routes: routes.as_reader(),
@@ -142,6 +163,13 @@ impl Cache {
             |_| true,
             |watch, _| watch.wake_everything(),
         ));
+        watches.spawn(watch.clone().run(
+            Api::all(client.clone()),
+            all(),
+            decisions,
+            |it| !it.is_finished(),
+            Watch::decision,
+        ));
         watches.spawn(watch.clone().run(Api::all(client.clone()), all(), routes, |_| true, Watch::route));
         watches.spawn(watch.clone().run(Api::all(client.clone()), all(), namespaces, |_| true, |_, _| {}));
         let (api, ours) = (Api::namespaced(client.clone(), models_namespace), all().labels(PROVIDER_LABEL));
@@ -157,6 +185,7 @@ impl Cache {
         self.tasks.wait_until_ready().await?;
         self.providers.wait_until_ready().await?;
         self.policies.wait_until_ready().await?;
+        self.decisions.wait_until_ready().await?;
         self.routes.wait_until_ready().await?;
         self.namespaces.wait_until_ready().await?;
         self.pods.wait_until_ready().await?;
@@ -199,41 +228,60 @@ impl Watch {
         };
         let mut events = watcher::watcher(api, config).default_backoff().boxed();
         while let Some(event) = events.next().await {
-            let event = match event {
-                Ok(Event::Init) => Some(Event::Init),
-                Ok(Event::InitApply(object)) => read(object).filter(keep).map(Event::InitApply),
-                Ok(Event::InitDone) => Some(Event::InitDone),
-                Ok(Event::Apply(object)) => {
-                    read(object).map(|object| if keep(&object) { Event::Apply(object) } else { Event::Delete(object) })
+            match event {
+                Ok(Event::Init) => {
+                    store.apply_watcher_event(&Event::Init);
+                    tell(&self, Change::Relisting);
                 }
-                Ok(Event::Delete(object)) => read(object).map(Event::Delete),
-                Err(error) => {
-                    tracing::warn!(kind = %K::kind(&()), %error, "cannot watch");
-                    None
+                Ok(Event::InitApply(object)) => match read(object) {
+                    Some(object) if keep(&object) => store.apply_watcher_event(&Event::InitApply(object)),
+                    Some(object) => tell(&self, Change::Listed(&object)),
+                    None => {}
+                },
+                Ok(Event::InitDone) => {
+                    store.apply_watcher_event(&Event::InitDone);
+                    tell(&self, Change::Relisted);
                 }
-            };
-            let Some(event) = event else { continue };
-            store.apply_watcher_event(&event);
-            match &event {
-                Event::Apply(object) => tell(&self, Change::Applied(object)),
-                Event::Delete(object) => tell(&self, Change::Removed(object)),
-                Event::InitDone => tell(&self, Change::Relisted),
-                Event::Init | Event::InitApply(_) => {}
+                Ok(Event::Apply(object)) => match read(object) {
+                    Some(object) if keep(&object) => {
+                        store.apply_watcher_event(&Event::Apply(object.clone()));
+                        tell(&self, Change::Applied(&object));
+                    }
+                    Some(object) => {
+                        store.apply_watcher_event(&Event::Delete(object.clone()));
+                        tell(&self, Change::Finished(&object));
+                    }
+                    None => {}
+                },
+                Ok(Event::Delete(object)) => {
+                    let Some(object) = read(object) else { continue };
+                    store.apply_watcher_event(&Event::Delete(object.clone()));
+                    tell(&self, Change::Removed(&object));
+                }
+                Err(error) => tracing::warn!(kind = %K::kind(&()), %error, "cannot watch"),
             }
         }
     }
 
     fn task(&self, change: Change<AiTask>) {
-        let Sinks { wake, calls, .. } = &*self.sinks;
+        let (Sinks { wake, calls, .. }, recommendations) = (&*self.sinks, &self.cache.recommendations);
         let task = match change {
             Change::Applied(task) => {
                 wake.tasks.wake(ObjectRef::from_obj(task));
                 task
             }
-            Change::Removed(task) => {
+            Change::Finished(task) => {
+                recommendations.saw(task);
                 calls.forget(&task.uid().unwrap_or_default());
                 task
             }
+            Change::Removed(task) => {
+                recommendations.lost(task);
+                calls.forget(&task.uid().unwrap_or_default());
+                task
+            }
+            Change::Relisting => return recommendations.clear(),
+            Change::Listed(task) => return recommendations.saw(task),
             Change::Relisted => {
                 calls.keep_only(&self.cache.tasks.state().iter().filter_map(|task| task.uid()).collect());
                 return self.wake_everything();
@@ -241,6 +289,19 @@ impl Watch {
         };
         for attempt in task.status.iter().flat_map(|status| &status.attempts) {
             wake.providers.wake(ObjectRef::new(&attempt.provider));
+        }
+    }
+
+    /// The next decision on a task waits for the one before it.
+    fn decision(&self, change: Change<AiDecision>) {
+        let (waker, waiting) = (&self.sinks.wake.decisions, &self.cache.decisions);
+        match change {
+            Change::Applied(decision) => waker.wake(ObjectRef::from_obj(decision)),
+            Change::Finished(gone) | Change::Removed(gone) => {
+                waker.wake_where(waiting, |it| it.spec.target == gone.spec.target)
+            }
+            Change::Relisted => waker.wake_where(waiting, |_| true),
+            Change::Relisting | Change::Listed(_) => {}
         }
     }
 
@@ -259,8 +320,8 @@ impl Watch {
     fn route(&self, change: Change<ModelRoute>) {
         match change {
             Change::Applied(route) => self.sinks.wake.routes.wake(ObjectRef::from_obj(route)),
-            Change::Removed(_) => {}
             Change::Relisted => self.wake_everything(),
+            _ => {}
         }
     }
 
@@ -288,6 +349,7 @@ impl Watch {
     }
 
     fn wake_everything(&self) {
+        self.cache.recommendations.wake();
         let wake = &self.sinks.wake;
         wake.tasks.wake_where(&self.cache.tasks, |_| true);
         wake.providers.wake_where(&self.cache.providers, |_| true);

@@ -2,7 +2,8 @@
 
 use std::sync::Arc;
 
-use forgeyard_crds::{AiPolicy, AiProvider, AiTask, ModelRoute};
+use forgeyard_crds::{AiPolicy, AiProvider, AiTask, AiTaskStatus, Lifecycle, ModelRoute};
+use forgeyard_domain::{digest::Digest, recommendation::Recommendation};
 use jiff::Timestamp;
 use k8s_openapi::api::core::v1::Pod;
 use serde::de::DeserializeOwned;
@@ -25,6 +26,21 @@ pub(crate) fn task() -> AiTask {
         "task",
         json!({"type": "FailureSummary", "subject": {"object": {"kind": "Job", "name": "nightly"}}}),
     )
+}
+
+/// Answered at that second.
+pub(crate) fn answered_task(name: &str, second: i64) -> AiTask {
+    let provenance = json!({"provider": "rules", "schemaVersion": 1, "generatedAt": at(second)});
+    let recommendation: Recommendation = serde_json::from_value(json!({
+        "id": format!("{second:026}"), "generatedBy": "Rules", "category": "Debugging", "summary": "",
+        "confidence": "Low", "provenance": provenance, "fingerprint": Digest::of(""),
+    }))
+    .unwrap();
+    let lifecycle = Some(Lifecycle::generated(recommendation.digest()));
+    let status = AiTaskStatus { lifecycle, recommendation: Some(recommendation), ..AiTaskStatus::default() };
+    let mut task = AiTask { status: Some(status), ..task() };
+    task.metadata.name = Some(name.to_owned());
+    task
 }
 
 pub(crate) fn route(namespace: &str, name: &str, spec: Value) -> Arc<ModelRoute> {

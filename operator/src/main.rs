@@ -2,12 +2,15 @@
 //!
 //! Each resource has a pure `decide`, and a thin `reconcile` that observes for it and applies what it says.
 
+mod admission;
 mod broker;
 mod cache;
 mod calls;
+mod decision;
 #[cfg(test)]
 mod fixtures;
 mod leader;
+mod lifecycle;
 mod pod;
 mod policy;
 mod provider;
@@ -142,6 +145,8 @@ async fn lead(client: Client, args: Args) -> Result<(), RunError> {
         () = control(&operator, &operator.cache.providers, queues.providers, provider::reconcile) => {}
         () = control(&operator, &operator.cache.routes, queues.routes, route::reconcile) => {}
         () = control(&operator, &operator.cache.policies, queues.policies, policy::reconcile) => {}
+        () = control(&operator, &operator.cache.decisions, queues.decisions, decision::reconcile) => {}
+        () = lifecycle::forever(&operator) => {}
         _ = watches.join_next() => {}
     }
     Err(RunError::WatchEnded)

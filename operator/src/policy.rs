@@ -34,12 +34,22 @@ pub(crate) fn any_egress(operator: &Operator) -> bool {
 fn decide(policy: &AiPolicy, install_namespace: &str, now: Timestamp) -> AiPolicyStatus {
     let is_admins = policy.metadata.namespace.as_deref() == Some(install_namespace);
     let Redaction { patterns, allow, .. } = policy.spec.redaction.clone().unwrap_or_default();
-    let idle =
-        [(!allow.is_empty(), "redaction.allow"), (policy.spec.namespace_selector.is_some(), "namespaceSelector")];
+    let retention = policy.spec.retention.as_ref();
+    let idle = [
+        (!allow.is_empty(), "redaction.allow"),
+        (policy.spec.namespace_selector.is_some(), "namespaceSelector"),
+        (retention.is_some_and(|kinds| kinds.audit.is_some()), "retention.audit"),
+        (retention.is_some_and(|kinds| kinds.usage.is_some()), "retention.usage"),
+    ];
+    let mut class_rules = policy.spec.classification.iter().flat_map(|classes| &classes.rules);
+    let wrong_rule = class_rules.find_map(|rule| rule.compile().err());
     let idle = idle.into_iter().filter(|(is_set, _)| *is_set).map(|(_, field)| format!(" {field} has no effect here."));
     let allow = if is_admins { allow } else { Vec::new() };
     let why = match Redactor::new(&RedactionRules { patterns, allow, ..RedactionRules::default() }) {
         Err(error) => Reason::InvalidPolicy.because(format!("Tasks fail until it is mended: in redaction, {error}")),
+        Ok(_) if let Some(error) = wrong_rule => {
+            Reason::InvalidPolicy.because(format!("Tasks fail until it is mended: in classification, {error}"))
+        }
         Ok(_) if !is_admins => Reason::Ready
             .because(format!("Applies to this namespace, and can only tighten.{}", idle.collect::<String>())),
         Ok(_) if policy.spec.namespace_selector.is_some() => {

@@ -54,7 +54,10 @@ pub(crate) async fn reconcile(task: Arc<AiTask>, operator: Arc<Operator>) -> kub
         calls.forget(&uid);
     }
     let ended = task.open_attempt().and_then(|(step, _)| decision.status.attempts.get(step - 1));
-    if let Some(ended) = ended.filter(|attempt| attempt.finished_at.is_some())
+    // A reused answer says nothing of how the provider is now.
+    let is_reused =
+        decision.status.recommendation.as_ref().is_some_and(|answer| answer.provenance.reused_from.is_some());
+    if let Some(ended) = ended.filter(|attempt| attempt.finished_at.is_some() && !is_reused)
         && let Ok(provider) = provider::find(&providers, &ended.provider)
     {
         let version =

@@ -26,6 +26,7 @@ fn tasks_are_validated() {
     let cases = json!([
         [{}, ""],
         [job("batch"), ""],
+        [{"evidence": [{"optional": true}]}, "exactly one of configMap and upload"],
         [job("apps"), "apiGroup must be batch"],
         [{"subject": {"object": {"kind": "Pod", "name": "p"}}}, "exactly one of object and named"],
         [{"subject": {"named": null}}, "exactly one of object and named"],
@@ -72,6 +73,22 @@ fn providers_and_routes_are_validated() {
         &manifest("examples/route.yaml")["spec"],
         json!([[{}, ""], [twice, "only once"], [{"candidates": []}, "at least 1"]]),
     );
+}
+
+#[test]
+#[ignore = "needs an API server"]
+fn decisions_and_retention_are_validated() {
+    let me = kubectl("auth whoami -o jsonpath={.status.userInfo.username}");
+    let accept = json!({"target": {"kind": "AiTask", "name": "t"}, "action": "Accept", "by": {"user": me}});
+    let cases = json!([
+        [{}, ""],
+        [{"action": "Apply"}, "Apply needs a digest"],
+        [{"action": "Feedback"}, "Feedback needs a rating"],
+        [{"rating": "Helpful"}, "no other action takes one"],
+    ]);
+    check("AiDecision", &accept, cases);
+    let keeping = |age| json!({"retention": {"audit": age}});
+    check("AiPolicy", &json!({}), json!([[keeping("400d"), ""], [keeping("1y"), "such as 12h or 30d"]]));
 }
 
 #[test]

@@ -15,6 +15,7 @@ fn each_account_has_only_the_rights_of_its_job() {
     let [operator, broker] =
         ["operator", "broker"].map(|name| format!("system:serviceaccount:{INSTALL}:forgeyard-ai-{name}"));
     let borrowed = format!("system:serviceaccount:{}:forgeyard-ai", tenant.name);
+    let reader = format!("{borrowed}-security-reader");
     let here = tenant.name.as_str();
     for (user, action, namespace, allowed) in [
         (&*operator, "create pods", MODELS, true),
@@ -38,6 +39,13 @@ fn each_account_has_only_the_rights_of_its_job() {
         ("owner", "create aipolicies", here, true),
         ("owner", "create aipolicies", INSTALL, false),
         ("viewer", "get aitasks", here, false),
+        ("viewer", "get aidecisions", here, false),
+        (&operator, "create aidecisions", here, false),
+        (&broker, "create aidecisions", here, false),
+        (&reader, "get aitasks", here, false),
+        (&reader, "get pods --subresource log", here, false),
+        ("editor", "patch aidecisions --subresource status", here, false),
+        ("owner", "create serviceaccounts/forgeyard-ai-auditor --subresource token", INSTALL, false),
     ] {
         let answer = try_kubectl(&format!("auth can-i {action} -n {namespace} --as {user}"), "");
         assert_eq!(answer.is_ok(), allowed, "{user} {action} in {namespace}: {answer:?}");
@@ -61,6 +69,8 @@ fn the_chart_renders_the_same_twice_and_refuses_unsafe_values() {
             "audience",
         ),
         ("broker.tokenVolume.persistentVolumeClaim.claimName=forgeyard-ai-store", "not allowed"),
+        ("maskSecretsIn={other}", "not in tenants"),
+        ("broker.store.persistent=true,broker.store.s3.bucket=audit", "only one of"),
         ("privateCa.pem=x,privateCa.existingConfigMap=y", "only one of"),
     ] {
         let error = helm_template(&format!("--set {values}")).unwrap_err();
@@ -77,6 +87,19 @@ fn every_option_renders_what_the_api_server_takes() {
         try_kubectl("apply --dry-run=server --server-side --field-manager helm -f -", &helm_template(options).unwrap())
             .unwrap();
     assert!(applied.contains("persistentvolumeclaim/forgeyard-ai-store"), "{applied}");
+}
+
+#[test]
+#[ignore = "needs an API server"]
+fn the_broker_is_told_where_its_store_is_and_whether_it_lasts() {
+    let broker = |values: &str| helm_template(&format!("--show-only templates/broker.yaml {values}")).unwrap();
+    let s3 = broker(
+        "--set broker.store.s3.bucket=audit,broker.store.s3.region=eu-west-1,broker.store.s3.credentialsSecret=aws",
+    );
+    try_kubectl("apply --dry-run=server --server-side --field-manager helm -f -", &s3).unwrap();
+    assert!(["--s3-bucket=audit", "--s3-region=eu-west-1", "envFrom"].iter().all(|words| s3.contains(words)));
+    let all = [broker(""), broker("--set broker.store.persistent=true"), s3];
+    assert_eq!(all.map(|rendered| rendered.contains("--store-is-temporary")), [true, false, false]);
 }
 
 #[test]

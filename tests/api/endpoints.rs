@@ -63,11 +63,11 @@ fn a_token_file_and_workload_identity_need_no_key() {
     route_to(&tenant, &model, json!({"api": "AzureOpenAI", "tokenFile": "gateway"}));
     for task in ["first", "second"] {
         fs::write(tokens.join("gateway"), format!("{task}-from-file")).unwrap();
-        assert_eq!(outcomes(&tenant.ask(task, json!({}))), ["Succeeded"]);
+        assert_eq!(outcomes(&tenant.ask(task, json!({"question": task}))), ["Succeeded"]);
     }
     route_to(&tenant, &model, json!({"api": "AzureOpenAI", "azureWorkloadIdentity": {}}));
     for task in ["third", "fourth"] {
-        assert_eq!(outcomes(&tenant.ask(task, json!({}))), ["Succeeded"]);
+        assert_eq!(outcomes(&tenant.ask(task, json!({"question": task}))), ["Succeeded"]);
     }
     assert_eq!(
         model.requests().iter().map(|(headers, _)| &headers["authorization"]).collect::<Vec<_>>(),

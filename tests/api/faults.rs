@@ -1,6 +1,5 @@
 //! Deadlines, cancellation, crashes and callers, all while a call is in flight.
 
-use reqwest::{Certificate, Client};
 use serde_json::{Value, json};
 
 use crate::support::*;
@@ -124,27 +123,10 @@ fn the_broker_serves_only_the_operator_and_checks_each_step_for_itself() {
     installation.operator = None;
     tenant.start("t", json!({}));
 
-    let trust = get(&format!("configmap/forgeyard-ai-broker-trust -n {INSTALL}"));
-    let certificate = Certificate::from_pem(text(&trust["data"]["tls.crt"]).as_bytes()).unwrap();
-    let http = Client::builder().no_proxy().tls_certs_only([certificate]).build().unwrap();
-    let url = format!(
-        "https://127.0.0.1:{}/runs/{}/steps/1",
-        installation.port,
-        text(&tenant.get("aitask/t")["metadata"]["uid"])
-    );
-    let runtime = tokio::runtime::Runtime::new().unwrap();
-    let put = |token: &str| {
-        runtime.block_on(async {
-            let response = http
-                .put(&url)
-                .bearer_auth(token)
-                .json(&json!({"namespace": tenant.name, "name": "t"}))
-                .send()
-                .await
-                .unwrap();
-            (response.status().as_u16(), response.text().await.unwrap())
-        })
-    };
+    let path = format!("runs/{}/steps/1", text(&tenant.get("aitask/t")["metadata"]["uid"]));
+    let body = json!({"namespace": tenant.name, "name": "t"});
+    let put =
+        |token: &str| installation.call(|http, url| http.put(format!("{url}/{path}")).bearer_auth(token).json(&body));
     let operator = token("operator", "--audience forgeyard-ai-broker");
     let others = ["not-a-token", &token("operator", ""), &token("broker", "--audience forgeyard-ai-broker")];
     assert_eq!(others.map(|token| put(token).0), [401, 401, 403]);

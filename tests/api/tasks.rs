@@ -8,7 +8,7 @@ use crate::support::*;
 #[ignore = "needs an API server"]
 fn the_default_install_answers_from_rules_in_three_writes_and_then_writes_no_more() {
     let (mut installation, tenant) = (Installation::start(), Tenant::new());
-    tenant.ask("warm-up", json!({}));
+    tenant.ask("warm-up", json!({"question": "Another, so that it is not superseded."}));
     let before = task_status_writes();
     let task = tenant.ask("t", json!({}));
     let recommendation = &task["status"]["recommendation"];

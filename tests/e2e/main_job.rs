@@ -21,9 +21,18 @@ fn a_failed_job_is_explained_by_a_pod_that_is_reused_and_then_exits() {
     assert_eq!(node["spec"]["taints"][0]["key"], "nvidia.com/gpu");
     assert_eq!(pod["spec"]["initContainers"][1]["resources"]["limits"]["nvidia.com/gpu"], "1");
 
-    // The same question through the command.
+    // Another question, through the command.
     let asked = run(
-        command(binary("forgeyard")).args(["ai", "explain-failure", "job/nightly", "-o", "json", "-n", &tenant.name]),
+        command(binary("forgeyard")).args([
+            "ai",
+            "explain-failure",
+            "job/nightly",
+            "--question=Why?",
+            "-o",
+            "json",
+            "-n",
+            &tenant.name,
+        ]),
         "",
     );
     let second: Value = serde_json::from_str(&asked.unwrap()).unwrap();
@@ -31,6 +40,10 @@ fn a_failed_job_is_explained_by_a_pod_that_is_reused_and_then_exits() {
     assert_eq!(pods_of(&provider)[0]["metadata"]["uid"], pod["metadata"]["uid"], "the warm pod is reused");
     let pod_logs = kubectl(&format!("logs -n {MODELS} {} --all-containers", text(&pod["metadata"]["name"])));
     assert_eq!(pod_logs.matches(r#""served""#).count(), 2);
+    until(
+        || tenant.get(&format!("aitask/{}", text(&second["task"]))),
+        |task| task["status"]["lifecycle"]["state"] == "Viewed",
+    );
     let writes = task_status_writes();
 
     let (status, log) = (&task["status"], tenant.kubectl("logs job/nightly"));

@@ -66,13 +66,13 @@ fn a_deadline_and_then_a_ci_pod_each_end_a_call() {
     tenant.task_when("warm-up", |task| outcomes(task) == ["Running"]);
     tenant.kubectl("delete aitask/warm-up");
 
-    let late = tenant.ask("late", json!({"budget": {"maxDuration": "3s"}}));
+    let late = tenant.ask("late", json!({"question": "Late?", "budget": {"maxDuration": "3s"}}));
     assert!(
         matches!(verdict(&late), ("DeadlineExceeded", message) if message.contains("(3s). Last state: Asking")),
         "{late:#}"
     );
 
-    tenant.start("preempted", json!({}));
+    tenant.start("preempted", json!({"question": "Preempted?"}));
     tenant.task_when("preempted", |task| outcomes(task) == ["Running"]);
     tenant.apply(pod("ci", "true", json!({"resources": {"limits": {"nvidia.com/gpu": 1}}}), json!({})));
     assert_eq!(outcomes(&tenant.ended("preempted")), ["Preempted", "Succeeded"]);

@@ -69,7 +69,7 @@ fn only_the_broker_reaches_a_warm_pod_and_it_yields_its_gpu_to_another_provider(
     let single_use =
         tenant.provider("volume", smoke_test_provider(json!({"weights": weights, "isolation": "PerTask"})));
     tenant.route(&[&single_use]);
-    let second = tenant.ask("second", json!({}));
+    let second = tenant.ask("second", json!({"question": "And now?"}));
     assert!(is_answered(&second) && pods_of(&cached).is_empty(), "{second:#}");
     until(|| pods_of(&single_use), Vec::is_empty);
 }

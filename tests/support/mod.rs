@@ -1,6 +1,7 @@
 //! What the tests share.
 
 mod model;
+mod person;
 mod processes;
 mod tenant;
 
@@ -16,7 +17,7 @@ use std::{
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-pub(crate) use self::{model::*, processes::*, tenant::*};
+pub(crate) use self::{model::*, person::*, processes::*, tenant::*};
 
 pub(crate) const INSTALL: &str = "forgeyard-ai";
 pub(crate) const MODELS: &str = "forgeyard-ai-models";

@@ -9,6 +9,10 @@ use super::*;
 pub(crate) struct Process(Child);
 
 impl Process {
+    pub(crate) fn start(command: &mut Command) -> Self {
+        Self(command.spawn().unwrap())
+    }
+
     /// Stops it as Kubernetes would. Dropping it is a SIGKILL.
     pub(crate) fn terminate(mut self) {
         run(Command::new("kill").arg(self.0.id().to_string()), "").unwrap();
@@ -29,6 +33,8 @@ pub(crate) struct Installation {
     pub(crate) port: u16,
     /// Has the store, and the processes' logs.
     pub(crate) directory: TempDir,
+    /// The flags that say where the next broker's store is.
+    pub(crate) store: String,
     otlp_endpoint: Option<String>,
 }
 
@@ -50,7 +56,14 @@ impl Installation {
             fs::write(directory.path().join(account), config.to_string()).unwrap();
         }
         fs::write(directory.path().join("token"), token("operator", "--audience forgeyard-ai-broker")).unwrap();
-        let mut installation = Self { operator: None, broker: None, port: free_port(), directory, otlp_endpoint };
+        let mut installation = Self {
+            operator: None,
+            broker: None,
+            port: free_port(),
+            directory,
+            store: "--store store".into(),
+            otlp_endpoint,
+        };
         installation.start_broker();
         installation.operator = Some(installation.another_operator(&new_lease()));
         installation
@@ -63,8 +76,8 @@ impl Installation {
     pub(crate) fn restart_broker(&mut self, flags: &str, variables: &[(&str, &str)]) {
         self.broker = None;
         let flags = format!(
-            "{flags} --store store --listen 127.0.0.1:{} --server-name 127.0.0.1 --operator-user system:serviceaccount:{INSTALL}:forgeyard-ai-operator",
-            self.port
+            "{flags} {} --listen 127.0.0.1:{} --server-name 127.0.0.1 --operator-user system:serviceaccount:{INSTALL}:forgeyard-ai-operator",
+            self.store, self.port
         );
         self.broker = Some(self.spawn("broker", &flags, variables));
         until(|| std::net::TcpStream::connect(("127.0.0.1", self.port)).map_err(|_| self.logs()), Result::is_ok)
@@ -100,7 +113,7 @@ impl Installation {
             command.env("OTEL_EXPORTER_OTLP_ENDPOINT", endpoint).env("OTEL_BSP_SCHEDULE_DELAY", "100");
         }
         command.args(["--namespace", INSTALL, "--models-namespace", MODELS]).args(flags.split_whitespace());
-        Process(command.stderr(log.try_clone().unwrap()).stdout(log).spawn().unwrap())
+        Process::start(command.stderr(log.try_clone().unwrap()).stdout(log))
     }
 
     pub(crate) fn logs(&self) -> String {

@@ -51,13 +51,12 @@ impl Credential {
 }
 
 impl Target {
-    /// `None` for a rules provider.
     pub(super) async fn of(
         broker: &Broker,
         step: &Step,
         provider: &AiProvider,
         attempt: &Attempt,
-    ) -> Result<Option<Self>, StepError> {
+    ) -> Result<Self, StepError> {
         if let Some(endpoint) = &provider.spec.endpoint {
             let secrets = Api::namespaced(broker.client.clone(), &broker.namespace);
             let (kind, secret) = broker.endpoints.credential(endpoint, &secrets).await?.unzip();
@@ -69,15 +68,14 @@ impl Target {
                 credential_kind: kind.unwrap_or(CredentialKind::ApiKey),
             };
             let credential = secret.map_or(Credential::None, Credential::Secret);
-            return Ok(Some(Self { server, credential, weights: None }));
+            return Ok(Self { server, credential, weights: None });
         }
-        let Some(managed) = &provider.spec.managed else { return Ok(None) };
         let lost = || Reason::PodLost.because("The inference pod is gone, or is not held for this task.");
+        let managed = provider.spec.managed.as_ref().ok_or_else(lost)?;
         let pods = Api::<Pod>::namespaced(broker.client.clone(), &broker.models_namespace);
         let pod = pods.get_opt(attempt.pod.as_ref().ok_or_else(lost)?).await?.ok_or_else(lost)?;
         let claim = pod::claim(&step.task.uid().unwrap_or_default(), step.number);
-        let ip = address_if_held(&pod, &claim, &step.tenant.uid().unwrap_or_default(), &attempt.provider)
-            .ok_or_else(lost)?;
+        let ip = address_if_held(&pod, &claim, &step.tenant.chain.uid, &attempt.provider).ok_or_else(lost)?;
         let server = Server {
             http: broker.endpoints.client(Locality::InCluster, ""),
             api: match managed.engine {
@@ -88,11 +86,11 @@ impl Target {
             api_version: None,
             credential_kind: CredentialKind::BearerToken,
         };
-        Ok(Some(Self {
+        Ok(Self {
             server,
             credential: Credential::Pod { uid: pod.uid().unwrap_or_default(), claim },
             weights: pod.annotations().get(WEIGHTS_ANNOTATION).cloned(),
-        }))
+        })
     }
 }
 

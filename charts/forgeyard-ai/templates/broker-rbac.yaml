@@ -9,11 +9,11 @@ kind: ServiceAccount
 ---
 {{ include "forgeyard.grant" (list $ $account "" $account .Release.Namespace) }}
 rules:
-  - {apiGroups: [ai.forgeyard.dev], resources: [aitasks], verbs: [get, list]}
-  - {apiGroups: [ai.forgeyard.dev], resources: [aipolicies], verbs: [list]}
-  - {apiGroups: [ai.forgeyard.dev], resources: [aiproviders], verbs: [get]}
-  - {apiGroups: [""], resources: [namespaces], verbs: [get]}
+  - {apiGroups: [ai.forgeyard.dev], resources: [aitasks, aidecisions, aipolicies, aiproviders, modelroutes], verbs: [get, list, watch]}
+  - {apiGroups: [""], resources: [namespaces], verbs: [get, list]}
   - {apiGroups: [authentication.k8s.io], resources: [tokenreviews], verbs: [create]}
+  - {apiGroups: [authorization.k8s.io], resources: [subjectaccessreviews], verbs: [create]}
+  - {apiGroups: [events.k8s.io], resources: [events], verbs: [create]}
 ---
 {{ include "forgeyard.grant" (list $ $account .Release.Namespace $account .Release.Namespace) }}
 rules:

@@ -1,4 +1,9 @@
 {{- $store := .Values.broker.store }}
+{{- $s3 := $store.s3 | default dict }}
+{{- $hasVolume := or $store.persistent $store.existingClaim }}
+{{- if and $s3.bucket $hasVolume }}
+{{- fail "the store is in one place: set only one of broker.store.s3.bucket and broker.store.persistent or existingClaim" }}
+{{- end }}
 {{- $ca := include "forgeyard.caConfigMap" . }}
 {{- range ((.Values.broker.tokenVolume).projected).sources }}
 {{- if and (hasKey . "serviceAccountToken") (regexMatch "^$|kubernetes\\.default" ((.serviceAccountToken).audience | default "")) }}
@@ -30,6 +35,9 @@ spec:
             - {name: FORGEYARD_PROXY_USERNAME, valueFrom: {secretKeyRef: {name: {{ quote . }}, key: username}}}
             - {name: FORGEYARD_PROXY_PASSWORD, valueFrom: {secretKeyRef: {name: {{ quote . }}, key: password}}}
             {{- end }}
+          {{- with $s3.credentialsSecret }}
+          envFrom: [{secretRef: {name: {{ quote . }}}}]
+          {{- end }}
           command: [forgeyard-broker]
           args:
             - --namespace={{ .Release.Namespace }}
@@ -43,7 +51,20 @@ spec:
             {{- end }}
             - --operator-user=system:serviceaccount:{{ .Release.Namespace }}:forgeyard-ai-operator
             - --server-name=forgeyard-ai-broker.{{ .Release.Namespace }}.svc
+            # For kubectl port-forward.
+            - --server-name=localhost
+            {{- if $s3.bucket }}
+            {{- range $name := list "bucket" "prefix" "endpoint" "region" }}
+            {{- with get $s3 $name }}
+            - {{ printf "--s3-%s=%s" $name . | quote }}
+            {{- end }}
+            {{- end }}
+            {{- else }}
             - --store=/store
+            {{- if not $hasVolume }}
+            - --store-is-temporary
+            {{- end }}
+            {{- end }}
           ports:
             - {name: https, containerPort: 8443}
           startupProbe:
@@ -69,7 +90,7 @@ spec:
         - {{ merge (dict "name" "model-tokens") . | toJson }}
         {{- end }}
         - name: store
-          {{- if or $store.persistent $store.existingClaim }}
+          {{- if $hasVolume }}
           persistentVolumeClaim: {claimName: {{ $store.existingClaim | default "forgeyard-ai-store" | quote }}}
           {{- else }}
           emptyDir: {sizeLimit: {{ $store.size }}}

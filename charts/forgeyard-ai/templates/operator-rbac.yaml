@@ -6,16 +6,22 @@ kind: ServiceAccount
 ---
 {{ include "forgeyard.grant" (list $ $account "" $account .Release.Namespace) }}
 rules:
-  - {apiGroups: [ai.forgeyard.dev], resources: [aitasks, aipolicies, aiproviders, modelroutes], verbs: [list, watch]}
+  - {apiGroups: [ai.forgeyard.dev], resources: [aitasks, aidecisions, aipolicies, aiproviders, modelroutes], verbs: [get, list, watch]}
   - apiGroups: [ai.forgeyard.dev]
-    resources: [aitasks/status, aipolicies/status, aiproviders/status, modelroutes/status]
+    resources: [aitasks/status, aidecisions/status, aipolicies/status, aiproviders/status, modelroutes/status]
     verbs: [patch]
   - {apiGroups: [""], resources: [namespaces], verbs: [list, watch]}
+  - apiGroups: [admissionregistration.k8s.io]
+    resources: [validatingadmissionpolicies, validatingadmissionpolicybindings]
+    resourceNames: [forgeyard-ai-decisions]
+    verbs: [get]
   - {apiGroups: [events.k8s.io], resources: [events], verbs: [create, patch]}
 ---
 {{ include "forgeyard.grant" (list $ $account .Release.Namespace $account .Release.Namespace) }}
 rules:
   - {apiGroups: [""], resources: [configmaps], resourceNames: [forgeyard-ai-broker-trust], verbs: [list, watch]}
+  # For a dry run, which shows whether the admission policy is in force. This namespace has no tasks to decide on.
+  - {apiGroups: [ai.forgeyard.dev], resources: [aidecisions], verbs: [create]}
   - {apiGroups: [coordination.k8s.io], resources: [leases], verbs: [get, create, patch, update]}
 ---
 {{ include "forgeyard.grant" (list $ $account .Values.models.namespace $account .Release.Namespace) }}

@@ -1,18 +1,16 @@
-{{- range .Values.tenants }}
+{{- $masking := .Values.maskSecretsIn | default list }}
+{{- range $masking }}
+{{- if not (has . $.Values.tenants) }}
+{{- fail (printf "maskSecretsIn names %s, which is not in tenants" .) }}
+{{- end }}
+{{- end }}
+{{- range $tenant := .Values.tenants }}
+{{- range $file := list "tenant" (ternary "tenant-secrets" "" (has $tenant $masking)) | compact }}
+{{- range $.Files.Get (printf "files/%s.yaml" $file) | replace "$TENANT" $tenant | replace "$INSTALL" $.Release.Namespace | splitList "\n---\n" }}
+{{- $object := fromYaml . }}
+{{- $_ := set $object.metadata "labels" (include "forgeyard.labels" $ | fromYaml) }}
 ---
-apiVersion: v1
-kind: ServiceAccount
-{{ include "forgeyard.metadata" (list $ "forgeyard-ai" .) }}
-automountServiceAccountToken: false
----
-# Anyone with `edit` can get this account's token, so it must never have more than `edit` has.
-{{ include "forgeyard.grant" (list $ "forgeyard-ai-evidence" . "forgeyard-ai" .) }}
-rules:
-  - {apiGroups: [""], resources: [pods], verbs: [get, list]}
-  - {apiGroups: [""], resources: [pods/log, configmaps], verbs: [get]}
-  - {apiGroups: [batch], resources: [jobs], verbs: [get]}
----
-{{ include "forgeyard.grant" (list $ "forgeyard-ai-borrow" . "forgeyard-ai-broker" $.Release.Namespace) }}
-rules:
-  - {apiGroups: [""], resources: [serviceaccounts/token], resourceNames: [forgeyard-ai], verbs: [create]}
+{{ toYaml $object }}
+{{- end }}
+{{- end }}
 {{- end }}

@@ -2,12 +2,16 @@
 
 use forgeyard_domain::{recommendation::Citation, text::printable};
 
-use super::{Answer, Preview, facts, headline, numbered};
+use super::{
+    Answer, Preview,
+    answer::{facts, headline, numbered, place},
+};
 
 pub(super) fn render(answer: &Answer) -> String {
     let recommendation = &answer.recommendation;
     let mut blocks =
         vec![format!("**Summary:** {}", prose(&recommendation.summary)), format!("> {}", prose(&answer.author()))];
+    blocks.extend(answer.standing().iter().map(|line| format!("> {}", prose(line))));
     for failure in &recommendation.failures {
         blocks.push(format!("### {}", prose(&headline(failure))));
         blocks.extend(
@@ -33,14 +37,18 @@ pub(super) fn preview(preview: &Preview) -> String {
 }
 
 fn citation(citation: &Citation) -> String {
+    let source = code(&printable(&place(citation)).replace('\n', " "));
+    if citation.excerpt.is_none() {
+        return source;
+    }
     let lines = printable(&numbered(citation).collect::<Vec<_>>().join("\n"));
     let fence = ticks(&lines, 3);
-    format!("{}\n\n{fence}text\n{lines}\n{fence}", code(&printable(&citation.source).replace('\n', " ")))
+    format!("{source}\n\n{fence}text\n{lines}\n{fence}")
 }
 
 /// Any word that is more than letters, digits and the punctuation around them becomes code.
 /// Escaping would not do: GitHub finds mentions, references and URLs after it has read the escapes.
-fn prose(text: &str) -> String {
+pub(super) fn prose(text: &str) -> String {
     let word = |word: &str| {
         let core =
             word.trim_start_matches(['(', '"', '\'']).trim_end_matches(['.', ',', ';', ':', '!', '?', ')', '"', '\'']);

@@ -6,7 +6,10 @@ use forgeyard_domain::{
     text::printable,
 };
 
-use super::{Answer, Preview, facts, headline, numbered};
+use super::{
+    Answer, Preview,
+    answer::{facts, headline, numbered, place},
+};
 
 const WIDTH: usize = 100;
 const PLAIN: Style = Style::new();
@@ -40,7 +43,7 @@ impl Page {
 
     fn citation(&mut self, citation: &Citation) {
         self.gap();
-        self.line(SOURCE, &format!("  {}", citation.source));
+        self.line(SOURCE, &format!("  {}", place(citation)));
         numbered(citation).for_each(|line| self.line(PLAIN, &format!("  {line}")));
     }
 }
@@ -58,6 +61,7 @@ pub(super) fn render(answer: &Answer) -> String {
     let mut page = Page::default();
     page.prose(BOLD, "", &recommendation.summary);
     page.prose(if recommendation.generated_by == GeneratedBy::Model { CAUTION } else { DIM }, "", &answer.author());
+    answer.standing().iter().for_each(|line| page.prose(CAUTION, "", line));
     for failure in &recommendation.failures {
         page.gap();
         page.prose(FAILURE, "✗ ", &headline(failure));

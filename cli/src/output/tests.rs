@@ -13,13 +13,7 @@ fn answer(summary: &str, excerpt: &str) -> Answer {
         "provenance": {"provider": "gpu", "model": "coder", "schemaVersion": 1, "generatedAt": "2026-01-01T00:00:00Z"},
         "fingerprint": Digest::of(""),
     });
-    Answer {
-        recommendation: serde_json::from_value(recommendation).unwrap(),
-        task: Some("t".into()),
-        context: None,
-        usage: None,
-        attempts: Vec::new(),
-    }
+    Answer { task: Some("t".into()), ..Answer::of(serde_json::from_value(recommendation).unwrap()) }
 }
 
 #[test]

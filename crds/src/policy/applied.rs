@@ -6,15 +6,15 @@ use forgeyard_domain::{
 };
 use kube::ResourceExt;
 
-use super::{AiPolicy, AiPolicySpec, Redaction};
+use super::{AiPolicy, AiPolicySpec, ClassRule, Redaction};
 use crate::{AiProvider, Budget, Labels};
 
 /// The policies that apply to one tenant.
 #[derive(Debug, Default)]
 pub struct Policies<'a> {
     /// From the install namespace. Only these can allow anything.
-    admins: Vec<&'a AiPolicy>,
-    tenants: Vec<&'a AiPolicy>,
+    pub(super) admins: Vec<&'a AiPolicy>,
+    pub(super) tenants: Vec<&'a AiPolicy>,
 }
 
 impl<'a> Policies<'a> {
@@ -38,6 +38,28 @@ impl<'a> Policies<'a> {
             list.sort_by_key(|policy| &policy.metadata.name);
         }
         policies
+    }
+
+    /// For a namespace that is gone, whose labels are not known: every admin's policy.
+    pub fn of_any(all: impl IntoIterator<Item = &'a AiPolicy>, install_namespace: &str) -> Self {
+        let admins = all.into_iter().filter(|policy| policy.metadata.namespace.as_deref() == Some(install_namespace));
+        Self { admins: admins.collect(), tenants: Vec::new() }
+    }
+
+    pub fn all(&self) -> impl Iterator<Item = &'a AiPolicy> {
+        self.admins.iter().chain(&self.tenants).copied()
+    }
+
+    /// The classes that all evidence has. Only an admin can take Internal away.
+    pub fn classes(&self) -> Vec<DataClass> {
+        let of = |policy: &&AiPolicy| policy.spec.classification.as_ref()?.data_class;
+        let admins: Vec<_> = self.admins.iter().filter_map(of).collect();
+        let base = if admins.is_empty() { vec![DataClass::Internal] } else { admins };
+        base.into_iter().chain(self.tenants.iter().filter_map(of)).collect()
+    }
+
+    pub fn class_rules(&self) -> impl Iterator<Item = &'a ClassRule> {
+        self.all().filter_map(|policy| policy.spec.classification.as_ref()).flat_map(|classes| &classes.rules)
     }
 
     pub fn admit_task(&self, type_: TaskType) -> Result<(), Problem> {
@@ -101,27 +123,24 @@ impl<'a> Policies<'a> {
 
     /// Refuses in the name of the first policy that forbids.
     fn unless(&self, reason: Reason, rule: &str, forbids: impl Fn(&AiPolicySpec) -> bool) -> Result<(), Problem> {
-        match self.admins.iter().chain(&self.tenants).find(|policy| forbids(&policy.spec)) {
-            Some(policy) => {
-                let namespace = policy.namespace().unwrap_or_default();
-                Err(reason.because(format!("AiPolicy {namespace}/{} {rule}.", policy.name_any())))
-            }
+        match self.all().find(|policy| forbids(&policy.spec)) {
+            Some(policy) => Err(reason.because(format!("AiPolicy {} {rule}.", policy.full_name()))),
             None => Ok(()),
         }
     }
 }
 
 #[cfg(test)]
-mod tests {
+pub(super) mod tests {
     use serde_json::{Value, json};
 
     use super::*;
 
-    fn policy(namespace: &str, spec: Value) -> AiPolicy {
+    pub(crate) fn policy(namespace: &str, spec: Value) -> AiPolicy {
         serde_json::from_value(json!({"metadata": {"namespace": namespace, "name": "p"}, "spec": spec})).unwrap()
     }
 
-    fn applied(all: &[AiPolicy]) -> Policies<'_> {
+    pub(crate) fn applied(all: &[AiPolicy]) -> Policies<'_> {
         Policies::of(all, "system", "ci", &Labels::new())
     }
 
@@ -197,6 +216,14 @@ mod tests {
         assert_eq!(gets(&[], json!({})), json!({"maxDuration": "15m", "maxTotalTokens": 40_000}));
         assert_eq!(gets(&all, json!({})), json!({"maxDuration": "15m", "maxTotalTokens": 50_000, "maxCost": "1.00"}));
         assert_eq!(gets(&all, generous), json!({"maxDuration": "1h", "maxTotalTokens": 90_000, "maxCost": "1.00"}));
+    }
+
+    #[test]
+    fn only_an_admin_can_make_evidence_public() {
+        let classes =
+            |namespace| applied(&[policy(namespace, json!({"classification": {"dataClass": "Public"}}))]).classes();
+        assert_eq!(classes("system"), [DataClass::Public]);
+        assert!(classes("ci").contains(&DataClass::Internal));
     }
 
     #[test]

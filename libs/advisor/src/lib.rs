@@ -20,6 +20,15 @@ pub use self::{
 
 const SCHEMA_VERSION: i32 = 1;
 
+/// Changes with the instructions and the answer's schema, so that an older version's answer is not reused.
+pub fn method() -> Digest {
+    Digest::of_parts([
+        prompt::template_digest().to_string(),
+        SCHEMA_VERSION.to_string(),
+        env!("CARGO_PKG_VERSION").into(),
+    ])
+}
+
 /// A recommendation's content, before it has an identity.
 #[derive(Clone, Debug)]
 pub struct Advice {
@@ -70,6 +79,7 @@ impl Advice {
             omitted_failures: self.omitted_failures,
             tests: self.tests,
             unsupported: self.unsupported,
+            withheld: None,
             fingerprint: Digest::of_parts(request.map(Option::unwrap_or_default)),
             provenance: Provenance {
                 provider: origin.provider,
@@ -79,6 +89,7 @@ impl Advice {
                 schema_version: SCHEMA_VERSION,
                 sampling: origin.sampling,
                 generated_at: Timestamp::from_second(origin.now.as_second()).unwrap_or(origin.now),
+                reused_from: None,
             },
         }
     }

@@ -46,6 +46,21 @@ impl Price {
 }
 
 impl Usage {
+    pub fn tokens(self) -> i64 {
+        self.input_tokens.saturating_add(self.output_tokens)
+    }
+
+    /// Takes back what was added earlier.
+    pub fn without(self, part: Self) -> Self {
+        let less = |whole: i64, part: i64| whole.saturating_sub(part).max(0);
+        Self {
+            input_tokens: less(self.input_tokens, part.input_tokens),
+            output_tokens: less(self.output_tokens, part.output_tokens),
+            gpu_seconds: less(self.gpu_seconds, part.gpu_seconds),
+            cost: self.cost.saturating_sub(part.cost),
+        }
+    }
+
     /// The higher of two accounts of the same spending, item by item.
     pub fn at_least(self, other: Self) -> Self {
         Self {
@@ -81,8 +96,7 @@ pub struct Allowance {
 impl Allowance {
     pub fn covers(&self, more: Usage) -> bool {
         let total = self.spent + more;
-        total.input_tokens.saturating_add(total.output_tokens) <= self.max_tokens
-            && self.max_cost.is_none_or(|most| total.cost <= most)
+        total.tokens() <= self.max_tokens && self.max_cost.is_none_or(|most| total.cost <= most)
     }
 
     /// The largest `n` up to `most` whose bill is covered. The bill must not shrink as `n` grows.

@@ -1,12 +1,16 @@
 //! The vocabulary and the rules that every part shares. Nothing here does I/O or knows Kubernetes.
 
+pub mod audit;
 pub mod budget;
 pub mod digest;
+pub mod lifecycle;
 pub mod model;
 pub mod money;
 pub mod pod;
+pub mod reader;
 pub mod reason;
 pub mod recommendation;
 pub mod routing;
+pub mod spend;
 pub mod step;
 pub mod text;

@@ -18,6 +18,14 @@ pub struct Money(u64);
 pub struct InvalidMoney;
 
 impl Money {
+    pub(crate) fn micros(self) -> u64 {
+        self.0
+    }
+
+    pub(crate) fn saturating_sub(self, other: Self) -> Self {
+        Self(self.0.saturating_sub(other.0))
+    }
+
     /// The charge for `used` units at this price for `per` units, rounded up.
     pub(crate) fn charge(self, used: i64, per: u64) -> Self {
         let micros = (u128::from(self.0) * used.max(0) as u128).div_ceil(per.into());

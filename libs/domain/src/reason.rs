@@ -43,6 +43,8 @@ pub enum Reason {
     ResidencyNotMet,
     CircuitOpen,
     BudgetExceeded,
+    SpendLimitReached,
+    RateLimitReached,
     // An inference pod fails.
     QueueTimeout,
     Unschedulable,
@@ -66,6 +68,15 @@ pub enum Reason {
     ModelRefused,
     InvalidAnswer,
     OutcomeUnknown,
+    // A decision does not count.
+    TargetNotFound,
+    DigestMismatch,
+    WrongState,
+    Stale,
+    AdmissionNotEnforced,
+    // Only in Events and the audit log.
+    SpendLimitNear,
+    Forbidden,
 }
 
 impl Reason {
@@ -87,6 +98,8 @@ impl Reason {
                 | Self::DataClassNotAllowed
                 | Self::EgressNotAllowed
                 | Self::BudgetExceeded
+                | Self::SpendLimitReached
+                | Self::RateLimitReached
         )
     }
 

@@ -13,6 +13,8 @@ pub const MAX_NAME_BYTES: usize = 512;
 pub const MAX_PROSE_BYTES: usize = 1024;
 pub const MAX_EXCERPT_BYTES: usize = 4096;
 
+const WITHHELD: &str = "Withheld.";
+
 /// Advice for a person to weigh. It never changes a CI result.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
@@ -47,10 +49,54 @@ pub struct Recommendation {
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     #[schemars(length(max = MAX_LISTED), inner(length(max = MAX_PROSE_BYTES)))]
     pub unsupported: Vec<String>,
+    /// If true, the evidence is of a class that status does not quote, so all text drawn from it is left out. `forgeyard ai recommendations show` gets it for those who may read it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub withheld: Option<bool>,
     /// What produced this record.
     pub provenance: Provenance,
     /// The same for recommendations that one model made from the same evidence and question.
     pub fingerprint: Digest,
+}
+
+impl Recommendation {
+    /// What a decision names. It is the same whether or not the text is withheld.
+    pub fn digest(&self) -> Digest {
+        Digest::of_parts([self.id.clone(), self.fingerprint.to_string()])
+    }
+
+    /// Leaves where to look, and what code concluded. A model's words go too, since they can quote.
+    pub fn withhold(self) -> Self {
+        // Every field is named, so that a new one cannot slip through.
+        let failure = |Failure { job, step, exit_code, cause, signature, also_in, evidence, .. }| Failure {
+            job,
+            step,
+            exit_code,
+            test: None,
+            file: None,
+            line: None,
+            cause,
+            signature,
+            also_in,
+            explanation: WITHHELD.to_owned(),
+            next_step: WITHHELD.to_owned(),
+            evidence,
+        };
+        Self {
+            id: self.id,
+            generated_by: self.generated_by,
+            category: self.category,
+            summary: "The text is withheld because of the evidence's class.".to_owned(),
+            confidence: self.confidence,
+            evidence: self.evidence.into_iter().map(|citation| Citation { excerpt: None, ..citation }).collect(),
+            failures: self.failures.into_iter().map(failure).collect(),
+            omitted_failures: self.omitted_failures,
+            tests: self.tests,
+            unsupported: Vec::new(),
+            withheld: Some(true),
+            provenance: self.provenance,
+            fingerprint: self.fingerprint,
+        }
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -217,4 +263,8 @@ pub struct Provenance {
     /// When the record was made.
     #[schemars(length(max = 40))]
     pub generated_at: Timestamp,
+    /// The id of the recommendation that this one repeats. The request was identical, so no model was asked again.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[schemars(length(max = 26))]
+    pub reused_from: Option<String>,
 }

@@ -8,7 +8,20 @@ pub enum TaskType {
     FailureSummary,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema, strum::Display)]
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    PartialEq,
+    Eq,
+    PartialOrd,
+    Ord,
+    Serialize,
+    Deserialize,
+    JsonSchema,
+    strum::Display,
+    strum::VariantArray,
+)]
 pub enum DataClass {
     Public,
     Internal,
@@ -17,6 +30,13 @@ pub enum DataClass {
     SourceCode,
     SecurityEvidence,
     PersonalData,
+}
+
+impl DataClass {
+    /// Whether status may quote evidence of this class.
+    pub fn is_shown(self) -> bool {
+        matches!(self, Self::Public | Self::Internal)
+    }
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema, strum::Display)]

@@ -9,7 +9,7 @@ use crate::{
     budget::Usage,
     digest::Digest,
     reason::{MAX_MESSAGE_BYTES, Problem},
-    recommendation::{MAX_NAME_BYTES, Recommendation},
+    recommendation::{MAX_LISTED, MAX_NAME_BYTES, Recommendation},
     routing::DataClass,
 };
 
@@ -35,7 +35,7 @@ pub struct StepRequest {
 #[serde(rename_all = "camelCase", rename_all_fields = "camelCase")]
 pub enum StepResult {
     Gathered(Context),
-    /// The subject has not failed yet. Ask again.
+    /// The subject has not failed yet, or the step must wait for something else. Ask again.
     NotYet {
         message: String,
     },
@@ -79,6 +79,47 @@ pub struct Context {
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     #[schemars(length(max = MAX_MISSING))]
     pub missing: Vec<Missing>,
+    /// The objects that were read, as they then were. Freshness compares them with how they are now.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    #[schemars(length(max = 17))]
+    pub objects: Vec<Seen>,
+    /// Providers that had answered the same request before. No inference pod is started until that answer has been tried.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    #[schemars(length(max = MAX_LISTED), inner(length(max = 253)))]
+    pub answered_by: Vec<String>,
+}
+
+impl Context {
+    /// Whether status may quote the evidence.
+    pub fn is_shown(&self) -> bool {
+        self.data_classes.iter().all(|class| class.is_shown())
+    }
+}
+
+/// One object at one time.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Seen {
+    /// Such as job/nightly or configmap/reports.
+    #[schemars(length(max = MAX_NAME_BYTES))]
+    pub object: String,
+    /// Its uid. It is empty for optional evidence that did not exist.
+    #[schemars(length(max = 64))]
+    pub uid: String,
+    /// Changes with a Job's or Pod's spec.
+    pub generation: i64,
+    /// Changes when there is other evidence to read: with any edit of a ConfigMap, and when a Job or Pod runs again or succeeds.
+    #[schemars(length(max = 64))]
+    pub progress: String,
+}
+
+/// What the operator has concluded of an AiDecision, for the audit log.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct DecisionReport {
+    pub namespace: String,
+    pub name: String,
+    pub user_verified: bool,
+    pub outcome: Problem,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]

@@ -95,6 +95,19 @@ impl Bundle {
         self.chunks.is_empty() && self.findings.is_empty() && self.tests.is_none()
     }
 
+    /// All that it holds of the evidence's own words.
+    pub fn texts(&self) -> impl Iterator<Item = &str> {
+        let chunks = self.chunks.iter().flat_map(|chunk| [&chunk.source, &chunk.text]);
+        let findings = self.findings.iter().flat_map(|it| {
+            [&it.job, &it.step, &it.test, &it.file, &it.fix]
+                .into_iter()
+                .flatten()
+                .chain([&it.message])
+                .chain(&it.also_in)
+        });
+        chunks.chain(findings).chain(&self.flaky).map(|text| &**text)
+    }
+
     pub fn to_json(&self) -> String {
         serde_json::json!(self).to_string()
     }

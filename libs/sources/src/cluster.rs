@@ -1,8 +1,10 @@
 //! Evidence from Jobs, Pods and ConfigMaps.
 
+use std::collections::BTreeSet;
+
 use forgeyard_domain::{
     reason::{Problem, Reason},
-    step::{MAX_MISSING, Missing},
+    step::{MAX_MISSING, Missing, Seen},
     text::{error_chain, one_line},
 };
 use forgeyard_evidence::{Format, Input, Log, Redacted};
@@ -21,7 +23,11 @@ use kube::{
     api::{ListParams, LogParams},
 };
 
-use crate::outcomes::{self, Fault, Instance};
+use crate::{
+    outcomes::{self, Fault, Instance},
+    secrets,
+    versions::{self, Versioned},
+};
 
 /// Retries mostly fail alike, so the newest few containers are enough.
 const MOST_LOGS: usize = 8;
@@ -43,9 +49,20 @@ pub enum SourceError {
 pub struct Gathered {
     pub inputs: Vec<Input>,
     pub missing: Vec<Missing>,
+    /// The subject and each ConfigMap, as they were read.
+    pub objects: Vec<Seen>,
+    /// The labels of those, and of a Job's pods.
+    pub labels: BTreeSet<(String, String)>,
+    /// The names of the Secrets that those pods use.
+    pub secrets: BTreeSet<String>,
 }
 
 impl Gathered {
+    fn saw(&mut self, object: &impl Versioned) {
+        self.objects.push(versions::of(object));
+        self.labels.extend(object.labels().clone());
+    }
+
     pub fn lacks(&mut self, source: String, reason: &str) {
         if self.missing.len() < MAX_MISSING {
             self.missing.push(Missing { source, reason: one_line(&Redacted::new(reason), 300) });
@@ -69,6 +86,7 @@ impl Cluster {
         let mut pods = pods.map_err(|error| denied(error, "pods"))?.items;
         pods.sort_by_key(|pod| std::cmp::Reverse(pod.creation_timestamp()));
         let mut gathered = self.read(name, &pods, now).await;
+        gathered.saw(&job);
 
         let outcome = outcomes::of_job(&job);
         if gathered.inputs.is_empty() && outcome.is_none() {
@@ -87,13 +105,18 @@ impl Cluster {
     pub async fn pod(&self, name: &str, uid: Option<&str>, now: Timestamp) -> Result<Gathered, SourceError> {
         let pod: Pod = self.subject(name, uid).await?;
         let succeeded = pod.status.as_ref().is_some_and(|status| status.phase.as_deref() == Some("Succeeded"));
-        let gathered = self.read(name, &[pod], now).await;
+        let mut gathered = self.read(name, std::slice::from_ref(&pod), now).await;
+        gathered.saw(&pod);
         if succeeded || gathered.inputs.is_empty() { Err(not_failed("Pod", name, succeeded)) } else { Ok(gathered) }
     }
 
-    pub async fn config_map(&self, name: &str, key: &str) -> Result<Log, SourceError> {
+    pub async fn config_map(&self, name: &str, key: &str, gathered: &mut Gathered) -> Result<Log, SourceError> {
         let unavailable = |message: String| SourceError::from(Reason::EvidenceUnavailable.because(message));
         let found = self.api::<ConfigMap>().get_opt(name).await.map_err(|error| denied(error, "ConfigMaps"))?;
+        match &found {
+            Some(map) => gathered.saw(map),
+            None => gathered.objects.push(versions::absent::<ConfigMap>(name)),
+        }
         let map = found
             .ok_or_else(|| unavailable(format!("There is no ConfigMap {name} in namespace {}.", self.namespace)))?;
         let text = map.data.and_then(|mut data| data.remove(key)).map(String::into_bytes);
@@ -102,7 +125,7 @@ impl Cluster {
         Ok(Log { source: format!("configmap/{name}/{key}"), bytes, ..Log::default() })
     }
 
-    fn api<K: Resource<Scope = NamespaceResourceScope, DynamicType = ()>>(&self) -> Api<K> {
+    pub(crate) fn api<K: Resource<Scope = NamespaceResourceScope, DynamicType = ()>>(&self) -> Api<K> {
         Api::namespaced(self.client.clone(), &self.namespace)
     }
 
@@ -120,7 +143,11 @@ impl Cluster {
     }
 
     async fn read(&self, job: &str, pods: &[Pod], now: Timestamp) -> Gathered {
-        let mut gathered = Gathered::default();
+        let mut gathered = Gathered {
+            labels: pods.iter().flat_map(|pod| pod.labels().clone()).collect(),
+            secrets: pods.iter().flat_map(secrets::used_by).collect(),
+            ..Gathered::default()
+        };
         let faults: Vec<(String, Fault)> = pods
             .iter()
             .flat_map(|pod| outcomes::of_pod(pod, now).into_iter().map(|fault| (pod.name_any(), fault)))
@@ -201,7 +228,7 @@ fn not_failed(kind: &str, name: &str, succeeded: bool) -> SourceError {
     }
 }
 
-fn denied(error: kube::Error, what: &str) -> SourceError {
+pub(crate) fn denied(error: kube::Error, what: &str) -> SourceError {
     match error {
         kube::Error::Api(status) if status.is_forbidden() => Reason::EvidenceUnavailable
             .because(format!(

@@ -2,5 +2,7 @@
 
 mod cluster;
 mod outcomes;
+mod secrets;
+mod versions;
 
 pub use cluster::{Cluster, Gathered, SourceError};

@@ -5,8 +5,7 @@ mod why;
 use std::sync::Arc;
 
 use forgeyard_crds::{
-    AiProvider, AiTask, AiTaskStatus, Attempt, Candidate, Labels, Lifecycle, LifecycleState, Managed, ModelRoute,
-    Phase, Policies,
+    AiProvider, AiTask, AiTaskStatus, Attempt, Candidate, Labels, Lifecycle, Managed, ModelRoute, Phase, Policies,
     conditions::{Conditions, Truth, whole_seconds},
 };
 use forgeyard_domain::{
@@ -181,7 +180,10 @@ impl Pass<'_> {
             if self.now >= self.deadline {
                 return self.out_of_time();
             }
-            let admitted = self.admitted(&name).map(|provider| provider.spec.managed.is_some() || has_queue(provider));
+            let admitted = self.admitted(&name).map(|provider| match provider.spec.managed {
+                Some(_) => !self.status.context.iter().any(|context| context.answered_by.contains(&name)),
+                None => has_queue(provider),
+            });
             let deadline = self.deadline_for_next();
             self.status.attempts.push(Attempt {
                 provider: name.clone(),
@@ -293,6 +295,13 @@ impl Pass<'_> {
                 }
             }
             (_, Some(failure)) => self.fall_back(failure),
+            // The answer that was to be reused does not fit after all.
+            (Some((Ok(StepResult::NotYet { .. }), _)), None) if managed.is_some() && attempt.pod.is_none() => {
+                Some(self.wait(no_turn_yet(&attempt.provider), None))
+            }
+            (Some((Ok(StepResult::NotYet { message }), _)), None) => {
+                Some(Standing::calling(step, Reason::Queued.because(message)))
+            }
             (Some((Err(error), _)), None) => Some(Standing::calling(step, broker_unavailable(error))),
             (_, None) => Some(Standing::calling(step, asking(&attempt.provider))),
         }
@@ -323,6 +332,9 @@ impl Pass<'_> {
     ) -> Standing {
         let provider = &recommendation.provenance.provider;
         let why = Reason::Succeeded.because(match recommendation.generated_by {
+            GeneratedBy::Model if recommendation.provenance.reused_from.is_some() => {
+                format!("The model of {provider} had answered the identical request, and that answer was reused.")
+            }
             GeneratedBy::Model if let Some(rejected) = rejected => {
                 format!("The model of {provider} answered when asked again, and its citations were checked. At first: {rejected}")
             }
@@ -335,7 +347,7 @@ impl Pass<'_> {
             context.lines_shown = Some(lines_shown);
         }
         self.status.recommendation = Some(recommendation.clone());
-        self.status.lifecycle = Some(Lifecycle { state: LifecycleState::Generated });
+        self.status.lifecycle = Some(Lifecycle::generated(recommendation.digest()));
         Standing::Ended(why)
     }
 

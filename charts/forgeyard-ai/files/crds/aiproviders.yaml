@@ -48,7 +48,7 @@ spec:
                 default:
                 - Public
                 - Internal
-                description: The classes of evidence that the model may see. Logs and ConfigMaps are Internal.
+                description: The classes of evidence that the model may see. Evidence is Internal, unless a policy, a label or its task says otherwise.
                 items:
                   enum:
                   - Public
@@ -649,6 +649,8 @@ spec:
                       - ResidencyNotMet
                       - CircuitOpen
                       - BudgetExceeded
+                      - SpendLimitReached
+                      - RateLimitReached
                       - QueueTimeout
                       - Unschedulable
                       - PodRejected
@@ -670,6 +672,13 @@ spec:
                       - ModelRefused
                       - InvalidAnswer
                       - OutcomeUnknown
+                      - TargetNotFound
+                      - DigestMismatch
+                      - WrongState
+                      - Stale
+                      - AdmissionNotEnforced
+                      - SpendLimitNear
+                      - Forbidden
                       type: string
                     status:
                       description: Whether it holds.
@@ -742,6 +751,8 @@ spec:
                     - ResidencyNotMet
                     - CircuitOpen
                     - BudgetExceeded
+                    - SpendLimitReached
+                    - RateLimitReached
                     - QueueTimeout
                     - Unschedulable
                     - PodRejected
@@ -763,6 +774,13 @@ spec:
                     - ModelRefused
                     - InvalidAnswer
                     - OutcomeUnknown
+                    - TargetNotFound
+                    - DigestMismatch
+                    - WrongState
+                    - Stale
+                    - AdmissionNotEnforced
+                    - SpendLimitNear
+                    - Forbidden
                     type: string
                   retryAt:
                     description: When an open circuit lets a task try again.
@@ -815,6 +833,8 @@ spec:
                     - ResidencyNotMet
                     - CircuitOpen
                     - BudgetExceeded
+                    - SpendLimitReached
+                    - RateLimitReached
                     - QueueTimeout
                     - Unschedulable
                     - PodRejected
@@ -836,6 +856,13 @@ spec:
                     - ModelRefused
                     - InvalidAnswer
                     - OutcomeUnknown
+                    - TargetNotFound
+                    - DigestMismatch
+                    - WrongState
+                    - Stale
+                    - AdmissionNotEnforced
+                    - SpendLimitNear
+                    - Forbidden
                     type: string
                   time:
                     description: When the operator saw it.

@@ -33,6 +33,10 @@ spec:
     - jsonPath: .status.usage.cost
       name: Cost
       type: string
+    - jsonPath: .status.lifecycle.state
+      name: State
+      priority: 1
+      type: string
     - jsonPath: .metadata.creationTimestamp
       name: Age
       type: date
@@ -74,12 +78,27 @@ spec:
                     nullable: true
                     type: integer
                 type: object
+              dataClasses:
+                description: Classes to add to those that policy gives the evidence. They can only narrow where it goes and who reads it.
+                items:
+                  enum:
+                  - Public
+                  - Internal
+                  - Confidential
+                  - Restricted
+                  - SourceCode
+                  - SecurityEvidence
+                  - PersonalData
+                  type: string
+                maxItems: 8
+                type: array
               evidence:
                 description: More evidence, beside what the subject has.
                 items:
                   properties:
                     configMap:
                       description: An entry of a ConfigMap in the task's namespace, in data or binaryData.
+                      nullable: true
                       properties:
                         key:
                           description: The entry's key.
@@ -106,9 +125,15 @@ spec:
                     optional:
                       description: If true, the task goes on without it when it cannot be read, and lists it in status.context.missing.
                       type: boolean
-                  required:
-                  - configMap
+                    upload:
+                      description: The id of a file that `forgeyard ai explain-failure --upload` has sent to the broker. It serves one task.
+                      maxLength: 26
+                      nullable: true
+                      type: string
                   type: object
+                  x-kubernetes-validations:
+                  - message: set exactly one of configMap and upload
+                    rule: has(self.configMap) != has(self.upload)
                 maxItems: 16
                 type: array
               question:
@@ -254,6 +279,8 @@ spec:
                       - ResidencyNotMet
                       - CircuitOpen
                       - BudgetExceeded
+                      - SpendLimitReached
+                      - RateLimitReached
                       - QueueTimeout
                       - Unschedulable
                       - PodRejected
@@ -275,6 +302,13 @@ spec:
                       - ModelRefused
                       - InvalidAnswer
                       - OutcomeUnknown
+                      - TargetNotFound
+                      - DigestMismatch
+                      - WrongState
+                      - Stale
+                      - AdmissionNotEnforced
+                      - SpendLimitNear
+                      - Forbidden
                       type: string
                     pod:
                       description: The inference pod in the models namespace, for a managed provider.
@@ -395,6 +429,8 @@ spec:
                       - ResidencyNotMet
                       - CircuitOpen
                       - BudgetExceeded
+                      - SpendLimitReached
+                      - RateLimitReached
                       - QueueTimeout
                       - Unschedulable
                       - PodRejected
@@ -416,6 +452,13 @@ spec:
                       - ModelRefused
                       - InvalidAnswer
                       - OutcomeUnknown
+                      - TargetNotFound
+                      - DigestMismatch
+                      - WrongState
+                      - Stale
+                      - AdmissionNotEnforced
+                      - SpendLimitNear
+                      - Forbidden
                       type: string
                     status:
                       description: Whether it holds.
@@ -445,6 +488,13 @@ spec:
                 description: The evidence that was gathered.
                 nullable: true
                 properties:
+                  answeredBy:
+                    description: Providers that had answered the same request before. No inference pod is started until that answer has been tried.
+                    items:
+                      maxLength: 253
+                      type: string
+                    maxItems: 16
+                    type: array
                   bundle:
                     description: The address of the redacted evidence in the broker's store.
                     maxLength: 71
@@ -491,6 +541,35 @@ spec:
                       type: object
                     maxItems: 32
                     type: array
+                  objects:
+                    description: The objects that were read, as they then were. Freshness compares them with how they are now.
+                    items:
+                      description: One object at one time.
+                      properties:
+                        generation:
+                          description: Changes with a Job's or Pod's spec.
+                          format: int64
+                          type: integer
+                        object:
+                          description: Such as job/nightly or configmap/reports.
+                          maxLength: 512
+                          type: string
+                        progress:
+                          description: 'Changes when there is other evidence to read: with any edit of a ConfigMap, and when a Job or Pod runs again or succeeds.'
+                          maxLength: 64
+                          type: string
+                        uid:
+                          description: Its uid. It is empty for optional evidence that did not exist.
+                          maxLength: 64
+                          type: string
+                      required:
+                      - generation
+                      - object
+                      - progress
+                      - uid
+                      type: object
+                    maxItems: 17
+                    type: array
                   redactions:
                     description: How many secrets were masked.
                     format: int64
@@ -516,10 +595,81 @@ spec:
                 description: What has become of the recommendation.
                 nullable: true
                 properties:
+                  decisions:
+                    description: The latest decisions that counted, oldest first. An Apply is always kept.
+                    items:
+                      properties:
+                        action:
+                          description: What was decided.
+                          enum:
+                          - Accept
+                          - Reject
+                          - Apply
+                          - Feedback
+                          type: string
+                        comment:
+                          description: The person's words.
+                          maxLength: 1024
+                          nullable: true
+                          type: string
+                        link:
+                          description: What they did about it.
+                          maxLength: 512
+                          nullable: true
+                          type: string
+                        rating:
+                          description: The feedback.
+                          enum:
+                          - Helpful
+                          - NotHelpful
+                          - Incorrect
+                          - Unsafe
+                          - Other
+                          - null
+                          nullable: true
+                          type: string
+                        time:
+                          description: When it counted.
+                          format: date-time
+                          maxLength: 40
+                          type: string
+                        uid:
+                          description: The AiDecision's uid.
+                          maxLength: 36
+                          type: string
+                        user:
+                          description: By whom.
+                          maxLength: 512
+                          type: string
+                      required:
+                      - action
+                      - time
+                      - uid
+                      - user
+                      type: object
+                    maxItems: 16
+                    type: array
+                  digest:
+                    description: What an AiDecision names to bind itself to this recommendation.
+                    maxLength: 71
+                    nullable: true
+                    pattern: ^sha256:[0-9a-f]{64}$
+                    type: string
                   state:
-                    description: 'Generated: the recommendation exists, and nobody has acted on it through Forgeyard.'
+                    description: Generated, then Viewed. A person makes it Accepted, Rejected or Applied. Until one does, a newer answer to the same request makes it Superseded, and age makes it Expired.
                     enum:
                     - Generated
+                    - Viewed
+                    - Accepted
+                    - Rejected
+                    - Applied
+                    - Superseded
+                    - Expired
+                    type: string
+                  supersededBy:
+                    description: The AiTask whose answer superseded it.
+                    maxLength: 253
+                    nullable: true
                     type: string
                 required:
                 - state
@@ -719,6 +869,11 @@ spec:
                         description: The AiProvider that answered.
                         maxLength: 512
                         type: string
+                      reusedFrom:
+                        description: The id of the recommendation that this one repeats. The request was identical, so no model was asked again.
+                        maxLength: 26
+                        nullable: true
+                        type: string
                       sampling:
                         description: The sampling settings that were sent.
                         nullable: true
@@ -797,6 +952,10 @@ spec:
                       type: string
                     maxItems: 16
                     type: array
+                  withheld:
+                    description: If true, the evidence is of a class that status does not quote, so all text drawn from it is left out. `forgeyard ai recommendations show` gets it for those who may read it.
+                    nullable: true
+                    type: boolean
                 required:
                 - category
                 - confidence

@@ -179,6 +179,8 @@ spec:
                       - ResidencyNotMet
                       - CircuitOpen
                       - BudgetExceeded
+                      - SpendLimitReached
+                      - RateLimitReached
                       - QueueTimeout
                       - Unschedulable
                       - PodRejected
@@ -200,6 +202,13 @@ spec:
                       - ModelRefused
                       - InvalidAnswer
                       - OutcomeUnknown
+                      - TargetNotFound
+                      - DigestMismatch
+                      - WrongState
+                      - Stale
+                      - AdmissionNotEnforced
+                      - SpendLimitNear
+                      - Forbidden
                       type: string
                     status:
                       description: Whether it holds.

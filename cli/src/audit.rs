@@ -1,0 +1,183 @@
+//! Reading and checking the audit log.
+
+use std::io::{IsTerminal, Write};
+
+use forgeyard_domain::{
+    audit::{Chain, Event, Record},
+    digest::Digest,
+    reader::{AuditPage, AuditQuery, Chains, Permission, Scope, Verified, VerifyQuery},
+    text::{counted, printable},
+};
+use http::Method;
+use jiff::{SignedDuration, Timestamp};
+use serde::Deserialize;
+use serde_json::{Value, json};
+use ulid::Ulid;
+
+use crate::{
+    args::{Audit, ClusterArgs},
+    broker::{Broker, accounts_with},
+    cluster::Cluster,
+    error::CliError,
+    output::{self, Format, Report, Table},
+    records,
+};
+
+struct Log<'a> {
+    broker: Broker<'a>,
+    chains: Vec<Chain>,
+}
+
+pub(crate) async fn run(cluster: &Cluster, args: &ClusterArgs, asked: Audit, format: Format) -> Result<(), CliError> {
+    let (broker, namespace) = records::connect(cluster, args).await?;
+    let Chains { chains, temporary } = broker.get("audit", &Scope { namespace }).await?;
+    records::warn_if_temporary(temporary);
+    let log = Log { broker, chains };
+    match asked {
+        Audit::List { since, until, kind } => log.list(AuditQuery { since, until, kind, from: None }, format).await,
+        Audit::Show { id, body: false } => {
+            let record = log.find(id).await?;
+            let lines = serde_yaml::to_string(&record).unwrap_or_default().lines().map(str::to_owned).collect();
+            output::print(&Report::of(&record, lines), format)
+        }
+        Audit::Show { id, body: true } => body(cluster, log.find(id).await?).await,
+        Audit::Verify { anchor } => log.verify(anchor, format).await,
+    }
+}
+
+fn path(chain: &Chain, rest: &str) -> String {
+    format!("audit/{}/{}/{rest}", chain.namespace, chain.uid)
+}
+
+impl Log<'_> {
+    async fn each(
+        &self,
+        query: AuditQuery,
+        mut visit: impl FnMut(Value) -> Result<(), CliError>,
+    ) -> Result<(), CliError> {
+        for chain in &self.chains {
+            let mut query = query.clone();
+            loop {
+                let AuditPage { records, next } = self.broker.get(&path(chain, "records"), &query).await?;
+                records.into_iter().try_for_each(&mut visit)?;
+                if next.is_none() {
+                    break;
+                }
+                query.from = next;
+            }
+        }
+        Ok(())
+    }
+
+    async fn list(&self, query: AuditQuery, format: Format) -> Result<(), CliError> {
+        if query.since.zip(query.until).is_some_and(|(since, until)| since >= until) {
+            return Err(CliError::Usage("--since must be before --until".to_owned()));
+        }
+        // An export may be larger than memory, so it goes out as it comes: one namespace after another.
+        if format == Format::Jsonl {
+            return self.each(query, |record| output::print_line(&record)).await;
+        }
+        let mut records = Vec::new();
+        let keep = |record| {
+            records.push(record);
+            Ok(())
+        };
+        self.each(query, keep).await?;
+        records.sort_by_cached_key(|record| Timestamp::deserialize(&record["time"]).ok());
+        let rows = records.iter().map(|record| {
+            let time = Timestamp::deserialize(&record["time"]).map(|time| format!("{time:.0}")).unwrap_or_default();
+            let what = Record::deserialize(record).map(|record| describe(&record.entry)).unwrap_or_default();
+            let (id, kind, namespace) = (&record["id"], &record["kind"], &record["chain"]["namespace"]);
+            json!({"time": time, "id": id, "namespace": namespace, "kind": kind, "what": what})
+        });
+        let table =
+            Table::of(&["time", "id", "namespace", "kind", "what"], rows.collect(), "There are no such records.");
+        output::print(&table.with_items(records), format)
+    }
+
+    async fn find(&self, id: Ulid) -> Result<Value, CliError> {
+        let since = Timestamp::try_from(id.datetime()).ok();
+        let until = since.and_then(|since| since.checked_add(SignedDuration::from_millis(1)).ok());
+        let mut found = None;
+        let look = |record: Value| {
+            found = found.take().or((record["id"] == id.to_string()).then_some(record));
+            Ok(())
+        };
+        self.each(AuditQuery { since: since.or(Some(Timestamp::MAX)), until, ..AuditQuery::default() }, look).await?;
+        found.ok_or_else(|| CliError::Usage(format!("there is no record {id} where you looked. Check -n")))
+    }
+
+    async fn verify(&self, anchor: Option<Digest>, format: Format) -> Result<(), CliError> {
+        let mut all = Vec::<Verified>::new();
+        for chain in &self.chains {
+            all.push(self.broker.get(&path(chain, "verification"), &VerifyQuery { anchor }).await?);
+        }
+        let rows = all.iter().map(|it| {
+            let result = it.fault.as_deref().unwrap_or("Whole");
+            json!({"namespace": it.chain.namespace, "records": it.records, "head": it.head, "result": result})
+        });
+        let table = Table::of(&["namespace", "records", "head", "result"], rows.collect(), "There are no records.");
+        output::print(&table.with_items(all.iter().map(|it| json!(it)).collect()), format)?;
+        match all.iter().filter(|it| it.fault.is_some()).count() {
+            0 if anchor.is_none() || all.iter().any(|it| it.has_anchor) => Ok(()),
+            0 => Err(CliError::Failed(
+                "the anchor is in no chain: the log has been cut or rewritten, or retention has removed it".to_owned(),
+            )),
+            broken => {
+                Err(CliError::Failed(format!("the audit log is not whole, in {}", counted(broken as i64, "chain"))))
+            }
+        }
+    }
+}
+
+async fn body(cluster: &Cluster, record: Value) -> Result<(), CliError> {
+    let Ok(Record { chain, sequence, entry: Event::Egress { data_classes, .. }, .. }) = Record::deserialize(&record)
+    else {
+        return Err(CliError::Usage("only an Egress record has a body".to_owned()));
+    };
+    let mut accounts = accounts_with(Permission::to_read(&data_classes));
+    // Only the auditor can read a namespace that has been deleted, and whose name may be in use again.
+    accounts.rotate_right(1);
+    let broker = match Broker::connect(cluster, &chain.namespace, &accounts[..1]).await {
+        Err(CliError::NotPermitted(_)) => Broker::connect(cluster, &chain.namespace, &accounts[1..]).await?,
+        connected => connected?,
+    };
+    let bytes =
+        broker.call(Method::GET, &path(&chain, &format!("records/{sequence}/body")), &[(); 0], Vec::new()).await?;
+    let mut out = std::io::stdout();
+    if out.is_terminal() {
+        return Ok(writeln!(out, "{}", printable(&String::from_utf8_lossy(&bytes)))?);
+    }
+    Ok(out.write_all(&bytes).and_then(|()| out.flush())?)
+}
+
+pub(crate) fn describe(event: &Event) -> String {
+    match event {
+        Event::Egress { task, provider, host, locality, data_classes, bytes, .. } => {
+            let classes: Vec<_> = data_classes.iter().map(ToString::to_string).collect();
+            format!(
+                "aitask/{} sent {bytes} bytes ({}) to {} at {host} ({locality})",
+                task.name,
+                classes.join(", "),
+                provider.name
+            )
+        }
+        Event::Decision { task, action, user, user_verified, outcome, .. } => {
+            format!(
+                "{action} of aitask/{task} by {user}{}: {outcome}",
+                if *user_verified { "" } else { " (unverified)" }
+            )
+        }
+        Event::Denial { task: Some(task), reason, message, .. } => format!("aitask/{} {reason}: {message}", task.name),
+        Event::Denial { reason, message, .. } => format!("{reason}: {message}"),
+        Event::Change { resource, object, change, manager, .. } => {
+            let by = manager.as_ref().map(|manager| format!(" with {manager}")).unwrap_or_default();
+            format!("{resource} {} {}{by}", object.name, change.to_string().to_lowercase())
+        }
+        Event::Read { caller, what, .. } => format!("{what} read by {}", caller.user),
+        Event::Purge { caller, removed } => {
+            format!("{} purged by {}", counted(removed.len() as i64, "object"), caller.user)
+        }
+        Event::Expiry { through } => format!("Retention removed the records up to {through}"),
+    }
+}

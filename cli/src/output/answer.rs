@@ -1,0 +1,186 @@
+//! An answer, and what the forms for people say of it.
+
+use forgeyard_crds::{Attempt, Lifecycle};
+use forgeyard_domain::{
+    budget::Usage,
+    lifecycle::{Freshness, FreshnessState, LifecycleState},
+    reason::Reason,
+    recommendation::{Cause, Citation, Failure, GeneratedBy, Recommendation},
+    step::{Context, Missing},
+    text::counted,
+};
+use serde::Serialize;
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+pub(crate) struct Answer {
+    pub(crate) recommendation: Recommendation,
+    /// The AiTask's name.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) task: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) context: Option<Context>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) usage: Option<Usage>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub(crate) attempts: Vec<Attempt>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) lifecycle: Option<Lifecycle>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) freshness: Option<Freshness>,
+    /// Why the text that status withholds could not be had.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) withheld_because: Option<String>,
+}
+
+impl Answer {
+    pub(crate) fn of(recommendation: Recommendation) -> Self {
+        Self {
+            recommendation,
+            task: None,
+            context: None,
+            usage: None,
+            attempts: Vec::new(),
+            lifecycle: None,
+            freshness: None,
+            withheld_because: None,
+        }
+    }
+}
+
+/// What both forms for people say. It is plain text, which each makes safe in its own way.
+impl Answer {
+    pub(super) fn author(&self) -> String {
+        let Recommendation { generated_by, confidence, provenance, .. } = &self.recommendation;
+        let confidence = confidence.to_string().to_lowercase();
+        match generated_by {
+            GeneratedBy::Rules => format!("Rules output, no model. Confidence: {confidence}."),
+            GeneratedBy::Model => {
+                let model = provenance.model.as_ref().unwrap_or(&provenance.provider);
+                format!("Model output from {model}; check it against the lines below. Confidence: {confidence}.")
+            }
+        }
+    }
+
+    /// What a reader must know before acting on it.
+    pub(super) fn standing(&self) -> Vec<String> {
+        let classes = self.context.iter().flat_map(|context| &context.data_classes).filter(|class| !class.is_shown());
+        let classes = classes.map(ToString::to_string).collect::<Vec<_>>().join(", ");
+        let withheld = self.withheld_because.iter().map(|why| format!("Its {classes} text could not be read: {why}."));
+        let stale = self.freshness.iter().filter(|freshness| freshness.state != FreshnessState::Current);
+        let mut lines: Vec<_> =
+            withheld.chain(stale.map(|it| format!("Freshness: {}. {}", it.state, it.message))).collect();
+        if let Some(lifecycle) = &self.lifecycle {
+            let newer = lifecycle.superseded_by.iter().filter(|_| lifecycle.state == LifecycleState::Superseded);
+            lines.extend(newer.map(|newer| format!("Superseded by aitask/{newer}.")));
+            lines.extend(lifecycle.decisions.iter().map(|it| {
+                let what = it.rating.map_or(it.action.to_string(), |rating| format!("Rated {rating}"));
+                let words = [&it.comment, &it.link].into_iter().flatten().map(|words| format!(" · {words}"));
+                format!("{what} by {} at {}{}", it.user, it.time, words.collect::<String>())
+            }));
+        }
+        lines
+    }
+
+    pub(super) fn cited_by<'a>(&'a self, failure: &'a Failure) -> impl Iterator<Item = &'a Citation> {
+        failure
+            .evidence
+            .iter()
+            .filter_map(|position| self.recommendation.evidence.get(usize::try_from(*position).ok()?))
+    }
+
+    pub(super) fn other_citations(&self) -> Vec<&Citation> {
+        let Recommendation { evidence, failures, .. } = &self.recommendation;
+        let is_shown = |position: &i32| failures.iter().any(|failure| failure.evidence.contains(position));
+        (0..).zip(evidence).filter(|(position, _)| !is_shown(position)).map(|(_, citation)| citation).collect()
+    }
+
+    /// Without what would only repeat the summary or the heading.
+    pub(super) fn explanation<'a>(&self, failure: &'a Failure) -> Option<&'a str> {
+        let named =
+            failure.test.as_ref().and_then(|test| failure.explanation.strip_prefix(&format!("Test {test} failed: ")));
+        (failure.explanation != self.recommendation.summary).then(|| named.unwrap_or(&failure.explanation))
+    }
+
+    pub(super) fn caveats(&self) -> Vec<String> {
+        let unsupported =
+            self.recommendation.unsupported.iter().map(|claim| format!("Not supported by the evidence: {claim}"));
+        let missing = self.context.iter().flat_map(|context| &context.missing);
+        let failed = self.attempts.iter().filter(|attempt| attempt.outcome != Reason::Succeeded);
+        let omitted = self.recommendation.omitted_failures;
+        let omitted = omitted.map(|count| format!("Not listed: at least {}.", counted(count, "more failure")));
+        omitted
+            .into_iter()
+            .chain(unsupported)
+            .chain(missing.map(incomplete))
+            .chain(failed.map(|attempt| {
+                format!("{} gave no answer ({}): {}", attempt.provider, attempt.outcome, attempt.message)
+            }))
+            .collect()
+    }
+
+    pub(super) fn footer(&self) -> String {
+        let mut parts = Vec::from_iter(self.recommendation.tests.map(|tests| tests.to_string()));
+        if let Some(context) = &self.context {
+            parts.push(format!("{} read", counted(context.lines_total, "line")));
+            let by_model = self.recommendation.generated_by == GeneratedBy::Model;
+            parts.extend(context.lines_shown.filter(|_| by_model).map(|lines| format!("{lines} shown to the model")));
+            parts.extend((context.redactions > 0).then(|| format!("{} masked", counted(context.redactions, "secret"))));
+        }
+        if let Some(usage) = self.usage.filter(|usage| *usage != Usage::default()) {
+            parts.push(counted(usage.input_tokens + usage.output_tokens, "token"));
+            parts.extend((usage.cost != Default::default()).then(|| format!("cost {}", usage.cost)));
+        }
+        parts.extend(
+            self.recommendation.provenance.reused_from.as_ref().map(|_| "answer reused, at no cost".to_owned()),
+        );
+        parts.extend(
+            self.freshness.iter().filter(|it| it.state == FreshnessState::Current).map(|_| "current".to_owned()),
+        );
+        parts.extend(self.task.as_ref().map(|task| format!("aitask/{task}")));
+        parts.join(" · ")
+    }
+}
+
+pub(super) fn incomplete(missing: &Missing) -> String {
+    format!("{}: {}", missing.source, missing.reason)
+}
+
+pub(super) fn headline(failure: &Failure) -> String {
+    let kind = match failure.cause {
+        Cause::Code => "Code error",
+        Cause::Test => "Test failure",
+        Cause::Lint => "Lint failure",
+        Cause::Dependency => "Dependency problem",
+        Cause::Network => "Network problem",
+        Cause::Permission => "Permission problem",
+        Cause::Resources => "Out of resources",
+        Cause::Timeout => "Timeout",
+        Cause::Config => "Configuration problem",
+        Cause::Unknown => "Failure",
+    };
+    failure.test.as_ref().map_or_else(|| kind.to_owned(), |test| format!("{kind}: {test}"))
+}
+
+pub(super) fn facts(failure: &Failure) -> String {
+    let place =
+        failure.file.as_ref().map(|file| failure.line.map_or_else(|| file.clone(), |line| format!("{file}:{line}")));
+    let step =
+        [&failure.job, &failure.step].into_iter().flatten().cloned().reduce(|job, step| format!("{job} › {step}"));
+    let repeats = (!failure.also_in.is_empty()).then(|| format!("seen {} times", failure.also_in.len() + 1));
+    let facts = [place, step, failure.exit_code.map(|code| format!("exit code {code}")), repeats];
+    facts.into_iter().flatten().collect::<Vec<_>>().join(" · ")
+}
+
+/// Without an excerpt, nothing else gives the lines.
+pub(super) fn place(Citation { source, first_line, last_line, excerpt }: &Citation) -> String {
+    if excerpt.is_some() { source.clone() } else { format!("{source}, lines {first_line} to {last_line}") }
+}
+
+pub(super) fn numbered(citation: &Citation) -> impl Iterator<Item = String> {
+    let width = citation.last_line.to_string().len();
+    let lines = citation.excerpt.iter().flat_map(|excerpt| excerpt.split('\n'));
+    (citation.first_line..)
+        .zip(lines)
+        .map(move |(number, line)| format!("{number:>width$} │ {line}").trim_end().to_owned())
+}

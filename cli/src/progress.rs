@@ -1,0 +1,36 @@
+//! Saying what is being waited for.
+
+use std::{io::IsTerminal, time::Duration};
+
+use forgeyard_domain::text::one_line;
+use indicatif::{ProgressBar, ProgressStyle};
+
+/// A spinner on a terminal, and otherwise a line for each change. Both go to stderr.
+#[derive(Default)]
+pub(crate) struct Progress {
+    spinner: Option<ProgressBar>,
+    last: String,
+}
+
+impl Progress {
+    pub(crate) fn say(&mut self, message: &str) {
+        let message = one_line(message, 300);
+        if message == self.last {
+            return;
+        }
+        if std::io::stderr().is_terminal() {
+            self.spinner.get_or_insert_with(spinner).set_message(message.clone());
+        } else {
+            eprintln!("{message}");
+        }
+        self.last = message;
+    }
+}
+
+fn spinner() -> ProgressBar {
+    let style = ProgressStyle::with_template("{spinner} {elapsed:>3} {wide_msg}")
+        .unwrap_or_else(|_| ProgressStyle::default_spinner());
+    let spinner = ProgressBar::new_spinner().with_style(style);
+    spinner.enable_steady_tick(Duration::from_millis(100));
+    spinner
+}

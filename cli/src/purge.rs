@@ -1,0 +1,57 @@
+//! Removing a leaked secret from the broker's store, and the tasks that hold it.
+
+use forgeyard_crds::AiTask;
+use forgeyard_domain::{
+    reader::{PurgeRequest, Purged, Scope},
+    text::counted,
+};
+use kube::{Api, api::DeleteParams};
+use serde_json::json;
+
+use crate::{
+    args::{ClusterArgs, Purge},
+    audit::describe,
+    broker::{Broker, PURGER},
+    cluster::Cluster,
+    error::CliError,
+    files,
+    output::{self, Format, Report},
+};
+
+const MAX_SECRET_BYTES: usize = 1 << 20;
+
+pub(crate) async fn run(args: &ClusterArgs, asked: Purge, format: Format) -> Result<(), CliError> {
+    let secret = match (&asked.secret_file, &asked.secret_env) {
+        (Some(path), _) => encoding_rs::UTF_8.decode(&files::read(path, MAX_SECRET_BYTES)?).0.into_owned(),
+        (None, name) => files::variable("--secret-env", name.as_deref().unwrap_or_default())?,
+    };
+    let cluster = Cluster::connect(args).await?;
+    let request = json!(PurgeRequest { secret, dry_run: asked.dry_run }).to_string();
+    let broker = Broker::connect(&cluster, &cluster.namespace, &[PURGER]).await?;
+    let purged: Purged = broker.post("purge", &Scope { namespace: args.namespace.clone() }, request.into()).await?;
+
+    let (removed, deleted) = if asked.dry_run { ("Would remove", "Would delete") } else { ("Removed", "Deleted") };
+    let mut lines =
+        vec![format!("{removed} {} from the broker's store.", counted(purged.removed.len() as i64, "object"))];
+    let mut left = 0;
+    for task in &purged.tasks {
+        let (namespace, name) = task.split_once('/').unwrap_or_default();
+        let (api, params) = (Api::<AiTask>::namespaced(cluster.client.clone(), namespace), DeleteParams::default());
+        lines.push(match if asked.dry_run { Ok(()) } else { api.delete(name, &params).await.map(drop) } {
+            Ok(()) => format!("{deleted} AiTask {task}."),
+            Err(error) => {
+                left += 1;
+                format!("Could not delete AiTask {task}: {}", CliError::from(error))
+            }
+        });
+    }
+    lines.extend(
+        purged.sent.iter().map(|sent| format!("It went to a model at {:.0}: {}", sent.time, describe(&sent.entry))),
+    );
+    lines.push(
+        "Replace the secret, whatever was found: the CI log, backups and a model's provider keep their own copies."
+            .to_owned(),
+    );
+    output::print(&Report::of(&purged, lines), format)?;
+    if left > 0 { Err(CliError::Failed(format!("{} must still be deleted", counted(left, "task")))) } else { Ok(()) }
+}

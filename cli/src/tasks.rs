@@ -1,0 +1,164 @@
+//! Asking through the cluster: create an AiTask, follow it to its end, and read its answer.
+
+use std::{path::PathBuf, time::Duration};
+
+use forgeyard_crds::{
+    AiTask, AiTaskSpec, Budget, EvidenceFormat, EvidenceInput, NamedKind, NamedSubject, ObjectSubject, Span, Subject,
+    VIEWED_ANNOTATION,
+};
+use forgeyard_domain::{
+    lifecycle::{FreshnessState, LifecycleState},
+    reader::{MAX_UPLOAD_BYTES, Permission, Reading, UploadQuery, Uploaded},
+    routing::{DataClass, TaskType},
+};
+use jiff::Timestamp;
+use kube::{
+    ResourceExt,
+    api::{DeleteParams, Patch, PatchParams, PostParams},
+};
+use serde_json::json;
+
+use crate::{
+    args::Explain,
+    broker::{Broker, READER, accounts_with},
+    cluster::{Cluster, name_prefix},
+    error::CliError,
+    files,
+    output::Answer,
+};
+
+const MOST_FILES: usize = 16;
+/// What status holds is still worth printing if the broker is slow.
+const READ_WITHIN: Duration = Duration::from_secs(10);
+
+/// Its subjects are the files to upload.
+pub(crate) async fn explain(
+    cluster: &Cluster,
+    object: Option<ObjectSubject>,
+    asked: Explain,
+) -> Result<Answer, CliError> {
+    let evidence = upload(cluster, &asked.subjects, &asked.data_class).await?;
+    let prefix = name_prefix("explain", object.as_ref().map_or("upload", |object| &object.name));
+    let max_duration = Some(Span::from_secs(asked.timeout.as_secs().unsigned_abs()));
+    let named = object.is_none().then(|| NamedSubject { kind: NamedKind::Run, name: "upload".to_owned() });
+    let spec = AiTaskSpec {
+        type_: TaskType::FailureSummary,
+        subject: Subject { object, named },
+        question: asked.question,
+        evidence,
+        data_classes: asked.data_class,
+        budget: Some(Budget { max_duration, ..Budget::default() }),
+    };
+    let mut task = AiTask::new("", spec);
+    (task.metadata.name, task.metadata.generate_name) = (None, Some(prefix));
+    task.labels_mut().insert("ai.forgeyard.dev/created-by".to_owned(), "cli".to_owned());
+    let task = cluster.api().create(&PostParams::default(), &task).await?;
+    let name = task.name_any();
+    let task = tokio::select! {
+        task = finished(cluster, task) => task?,
+        _ = tokio::signal::ctrl_c() => {
+            // Deleting a task cancels it, so that nothing more is spent on an answer that nobody waits for.
+            cluster.api::<AiTask>().delete(&name, &DeleteParams::default()).await?;
+            return Err(CliError::Interrupted);
+        }
+    };
+    let mut answer = view(cluster, task).await?;
+    if answer.recommendation.withheld.is_some() {
+        read_more(cluster, &mut answer).await;
+    }
+    Ok(Answer { freshness: None, ..answer })
+}
+
+pub(crate) async fn show(cluster: &Cluster, name: &str) -> Result<Answer, CliError> {
+    let mut answer = view(cluster, finished(cluster, get(cluster, name).await?).await?).await?;
+    read_more(cluster, &mut answer).await;
+    Ok(answer)
+}
+
+/// Takes `aitask/NAME` too.
+pub(crate) async fn get(cluster: &Cluster, name: &str) -> Result<AiTask, CliError> {
+    Ok(cluster.api().get(name.rsplit('/').next().unwrap_or(name)).await?)
+}
+
+async fn finished(cluster: &Cluster, task: AiTask) -> Result<AiTask, CliError> {
+    let deadline = task.status.as_ref().and_then(|status| status.deadline);
+    let deadline = deadline.unwrap_or(Timestamp::now() + task.budget().duration());
+    cluster.follow(task, AiTask::succeeded, deadline).await
+}
+
+async fn view(cluster: &Cluster, task: AiTask) -> Result<Answer, CliError> {
+    if task.lifecycle().is_some_and(|lifecycle| lifecycle.state == LifecycleState::Generated) {
+        let patch = Patch::Merge(json!({"metadata": {"annotations": {VIEWED_ANNOTATION: "true"}}}));
+        // One who may only read it still gets to.
+        let _ = cluster.api::<AiTask>().patch_metadata(&task.name_any(), &PatchParams::default(), &patch).await;
+    }
+    answer(task)
+}
+
+pub(crate) fn answer(task: AiTask) -> Result<Answer, CliError> {
+    let (name, problem) =
+        (task.name_any(), task.succeeded().map(|condition| condition.reason.because(&condition.message)));
+    let status = task.status.unwrap_or_default();
+    match (status.recommendation, problem) {
+        (Some(recommendation), _) => Ok(Answer {
+            task: Some(name),
+            context: status.context,
+            usage: status.usage,
+            attempts: status.attempts,
+            lifecycle: status.lifecycle,
+            ..Answer::of(recommendation)
+        }),
+        (None, Some(problem)) => Err(CliError::TaskFailed { task: name, problem }),
+        (None, None) => Err(CliError::Stuck(format!("AiTask {name}"))),
+    }
+}
+
+/// Adds what only the broker knows: freshness, and the text that status withholds.
+pub(crate) async fn read_more(cluster: &Cluster, answer: &mut Answer) {
+    let needed = Permission::to_read(answer.context.as_ref().map_or(&[], |context| &context.data_classes));
+    let path = format!("tenants/{}/tasks/{}", cluster.namespace, answer.task.as_deref().unwrap_or_default());
+    let mut refusal = None;
+    let reading = async {
+        let broker = match Broker::connect(cluster, &cluster.namespace, &accounts_with(needed)).await {
+            Err(CliError::NotPermitted(why)) if needed != Permission::ReadRecords => {
+                refusal = Some(why);
+                Broker::connect(cluster, &cluster.namespace, &accounts_with(Permission::ReadRecords)).await
+            }
+            connected => connected,
+        };
+        broker?.get::<Reading>(&path, &[(); 0]).await
+    };
+    let timed_out = |_| Err(CliError::BrokerUnreachable("it did not answer in time".to_owned()));
+    let reading =
+        tokio::time::timeout(READ_WITHIN, reading).await.unwrap_or_else(timed_out).unwrap_or_else(|error| Reading {
+            freshness: FreshnessState::Unknown.because(format!("It could not be checked: {error}.")),
+            recommendation: None,
+            refusal: Some(error.to_string()),
+        });
+    answer.freshness = Some(reading.freshness);
+    if let Some(whole) = reading.recommendation {
+        answer.recommendation = whole;
+    }
+    answer.withheld_because = refusal.or(reading.refusal).filter(|_| answer.recommendation.withheld.is_some());
+}
+
+async fn upload(cluster: &Cluster, paths: &[PathBuf], classes: &[DataClass]) -> Result<Vec<EvidenceInput>, CliError> {
+    if paths.is_empty() {
+        return Ok(Vec::new());
+    }
+    if paths.len() > MOST_FILES {
+        return Err(CliError::Usage(format!("a task takes at most {MOST_FILES} files. Put them into a zip")));
+    }
+    let mut files = files::read_all(paths, MAX_UPLOAD_BYTES)?;
+    let class = classes.iter().copied().max_by_key(|class| Permission::to_read(&[*class]));
+    let (broker, mut evidence) = (Broker::connect(cluster, &cluster.namespace, &[READER]).await?, Vec::new());
+    for log in files.drain(..) {
+        // A glob often takes in a file that nothing was written to.
+        let optional = log.bytes.trim_ascii().is_empty() && paths.len() > 1;
+        let (path, query) = (format!("tenants/{}/uploads", cluster.namespace), UploadQuery { name: log.source, class });
+        let Uploaded { id } = broker.post(&path, &query, log.bytes).await?;
+        let format = log.format.map(|_| EvidenceFormat::JUnit);
+        evidence.push(EvidenceInput { format, config_map: None, upload: Some(id), optional });
+    }
+    Ok(evidence)
+}

@@ -1,0 +1,131 @@
+//! Whether a decision counts, and what it makes of its task's lifecycle.
+
+use forgeyard_crds::{AiDecision, AiTask, Decided, Lifecycle, MAX_DECISIONS, conditions::whole_seconds};
+use forgeyard_domain::{
+    lifecycle::{Action, Freshness, FreshnessState},
+    reason::{Problem, Reason},
+};
+use jiff::Timestamp;
+use kube::ResourceExt;
+
+use crate::admission::POLICY;
+
+pub(super) struct Observed<'a> {
+    pub(super) decision: &'a AiDecision,
+    pub(super) task: Option<&'a AiTask>,
+    /// Whether the API server checked who made it.
+    pub(super) user_verified: bool,
+    /// For an Apply.
+    pub(super) freshness: Option<Freshness>,
+}
+
+pub(super) fn decide(observed: &Observed, now: Timestamp) -> Result<Lifecycle, Problem> {
+    let (spec, uid) = (&observed.decision.spec, observed.decision.uid().unwrap_or_default());
+    let name = &spec.target.name;
+    let task = observed.task.ok_or_else(|| Reason::TargetNotFound.because(format!("There is no AiTask {name}.")))?;
+    let (Some(recommendation), Some(mut lifecycle)) = (task.recommendation(), task.lifecycle().cloned()) else {
+        return Err(Reason::WrongState.because(format!("AiTask {name} has no recommendation.")));
+    };
+    // The operator stopped between writing the task and the decision.
+    if lifecycle.decisions.iter().any(|decided| decided.uid == uid) {
+        return Ok(lifecycle);
+    }
+    if spec.digest.is_some_and(|digest| digest != recommendation.digest()) {
+        return Err(Reason::DigestMismatch.because(format!(
+            "The digest is not that of the recommendation which AiTask {name} has now. Read it, and decide again."
+        )));
+    }
+    let state = lifecycle.state;
+    lifecycle.state = state.after(spec.action).ok_or_else(|| {
+        let newer = lifecycle.superseded_by.as_ref().map(|newer| format!(" AiTask {newer} has a newer one."));
+        Reason::WrongState.because(format!(
+            "The recommendation is {state}, so {} is refused.{}",
+            spec.action,
+            newer.unwrap_or_default()
+        ))
+    })?;
+    if spec.action == Action::Apply {
+        may_apply(observed)?;
+    }
+    lifecycle.decisions.push(Decided {
+        uid,
+        action: spec.action,
+        user: spec.by.user.clone(),
+        time: whole_seconds(now),
+        rating: spec.rating,
+        comment: spec.comment.clone(),
+        link: spec.link.clone(),
+    });
+    if lifecycle.decisions.len() > MAX_DECISIONS {
+        let oldest = lifecycle.decisions.iter().position(|decided| decided.action != Action::Apply);
+        lifecycle.decisions.remove(oldest.unwrap_or_default());
+    }
+    Ok(lifecycle)
+}
+
+fn may_apply(observed: &Observed) -> Result<(), Problem> {
+    if !observed.user_verified {
+        return Err(Reason::AdmissionNotEnforced.because(format!(
+            "The ValidatingAdmissionPolicy {POLICY} or its binding is missing, or changed too near to this decision, \
+             so it is not known who made it. Have an admin upgrade the chart if need be, and decide again."
+        )));
+    }
+    match &observed.freshness {
+        Some(Freshness { state: FreshnessState::Current, .. }) => Ok(()),
+        Some(Freshness { state, message }) => {
+            Err(Reason::Stale
+                .because(format!("Its freshness is {state}: {message} Ask again, and apply the new answer.")))
+        }
+        None => Err(Reason::Stale.because("Its freshness is not known.")),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use forgeyard_domain::{digest::Digest, lifecycle::LifecycleState};
+    use serde_json::json;
+
+    use super::*;
+    use crate::fixtures::{answered_task, at};
+
+    fn weigh(
+        task: &AiTask,
+        uid: &str,
+        action: &str,
+        digest: Option<Digest>,
+        is_verified: bool,
+        state: FreshnessState,
+    ) -> Result<Lifecycle, Reason> {
+        let spec = json!({"target": {"kind": "AiTask", "name": "task"}, "action": action, "by": {"user": "u"}, "digest": digest});
+        let decision = &serde_json::from_value(json!({"metadata": {"uid": uid}, "spec": spec})).unwrap();
+        let observed =
+            Observed { decision, task: Some(task), user_verified: is_verified, freshness: Some(state.because("")) };
+        decide(&observed, at(0)).map_err(|problem| problem.reason)
+    }
+
+    #[test]
+    fn apply_needs_the_digest_a_checked_user_and_a_current_recommendation() {
+        let task = answered_task("task", 0);
+        let digest = task.lifecycle().unwrap().digest;
+        let apply =
+            |digest, is_verified, state| weigh(&task, "d", "Apply", digest, is_verified, state).map(|it| it.state);
+        assert_eq!(apply(digest, true, FreshnessState::Current), Ok(LifecycleState::Applied));
+        assert_eq!(apply(Some(Digest::of("")), true, FreshnessState::Current), Err(Reason::DigestMismatch));
+        assert_eq!(apply(digest, false, FreshnessState::Current), Err(Reason::AdmissionNotEnforced));
+        assert_eq!(apply(digest, true, FreshnessState::Unknown), Err(Reason::Stale));
+        assert!(weigh(&task, "d", "Reject", None, false, FreshnessState::Expired).is_ok());
+    }
+
+    #[test]
+    fn a_decision_counts_once_and_feedback_never_pushes_an_apply_out() {
+        let mut task = answered_task("task", 0);
+        let feedback = (0..20).map(|n| (n.to_string(), "Feedback"));
+        for (uid, action) in [("a".to_owned(), "Apply"), ("a".to_owned(), "Apply")].into_iter().chain(feedback) {
+            let lifecycle = weigh(&task, &uid, action, None, true, FreshnessState::Current).unwrap();
+            task.status.as_mut().unwrap().lifecycle = Some(lifecycle);
+        }
+        let decisions = &task.lifecycle().unwrap().decisions;
+        assert_eq!((decisions.len(), &*decisions[0].uid, &*decisions[1].uid), (MAX_DECISIONS, "a", "5"));
+        assert_eq!(weigh(&task, "b", "Apply", None, true, FreshnessState::Current), Err(Reason::WrongState));
+    }
+}
