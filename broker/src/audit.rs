@@ -2,7 +2,6 @@
 
 pub(crate) mod changes;
 pub(crate) mod denials;
-mod verify;
 
 use std::ops::ControlFlow;
 
@@ -100,13 +99,6 @@ impl Audit {
             Ok(record.map_or(ControlFlow::Continue(()), &mut pick))
         };
         self.journal.scan(chain, Start::Sequence(from), visit).await
-    }
-
-    /// The chain says what is going before it goes, which is how retention differs from tampering.
-    pub(crate) async fn expire(&self, chain: &Chain, before: Timestamp) -> Result<(), StoreError> {
-        let Some(through) = self.journal.expired(chain, before).await? else { return Ok(()) };
-        self.record(chain, Event::Expiry { through }).await?;
-        self.journal.remove_through(chain, through).await
     }
 }
 

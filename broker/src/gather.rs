@@ -61,7 +61,7 @@ impl Turns {
 pub(crate) async fn run(broker: &Broker, step: &Step) -> Result<StepResult, StepError> {
     let (Chain { namespace, uid }, spec) = (&step.tenant.chain, &step.task.spec);
     let _turn = step.cancel.run_until_cancelled(broker.gathering.turn(uid)).await.ok_or(StepError::NotCurrent)?;
-    let mut redactor = step.redactor(Vec::new())?;
+    let redactor = step.redactor(Vec::new())?;
     let reading =
         async { read(&broker.tenants.cluster_as(namespace, uid).await?, spec, |id| broker.uploads.get(uid, id)).await };
     let reading = step.cancel.run_until_cancelled(tokio::time::timeout(READ_WITHIN, reading));
@@ -76,12 +76,11 @@ pub(crate) async fn run(broker: &Broker, step: &Step) -> Result<StepResult, Step
         Err(_) => return Err(Reason::EvidenceUnavailable.because("Reading the evidence took over a minute.").into()),
     };
     spec.evidence.iter().filter_map(|it| it.upload.as_ref()).for_each(|id| broker.uploads.remove(uid, id));
-    if !evidence.secrets.is_empty() {
-        redactor = step.redactor(take(&mut evidence.secrets))?;
-    }
+    let knowing = (!evidence.secrets.is_empty()).then(|| step.redactor(take(&mut evidence.secrets))).transpose()?;
     let (objects, labels) = (take(&mut evidence.of_subject.objects), take(&mut evidence.of_subject.labels));
     let stated = take(&mut evidence.classes);
-    let bundling = tokio::task::spawn_blocking(move || bundle(&redactor, evidence));
+    let bundling =
+        tokio::task::spawn_blocking(move || bundle(knowing.as_ref().unwrap_or(&redactor), &redactor, evidence));
     let bundle = bundling.await.map_err(|_| StepError::Crashed)??;
     let texts: Vec<_> = bundle.texts().chain(spec.question.as_deref()).collect();
     let marks = Marks { stated: &stated, labels: &labels, texts: &texts };
@@ -149,11 +148,19 @@ async fn read(
     Ok(Evidence { of_subject, listed, classes, secrets })
 }
 
-fn bundle(redactor: &Redactor, Evidence { of_subject, listed, .. }: Evidence) -> Result<Bundle, Problem> {
-    let mut engine = Engine::new(redactor, DEFAULT_MAX_BYTES).limited_to(MAX_INPUT_BYTES);
+/// Only the subject's own logs meet `knowing`, which has the values of its Secrets. An author chooses the rest, and could
+/// learn a value by seeing which of their guesses is masked.
+fn bundle(
+    knowing: &Redactor,
+    plain: &Redactor,
+    Evidence { of_subject, listed, .. }: Evidence,
+) -> Result<Bundle, Problem> {
+    let mut engine = Engine::new(knowing, DEFAULT_MAX_BYTES).limited_to(MAX_INPUT_BYTES);
     of_subject.missing.iter().for_each(|missing| engine.lacks(&missing.source, &missing.reason));
-    let listed = listed.into_iter().map(|(log, optional)| (Input { log: Some(log), ..Input::default() }, optional));
-    for (input, optional) in of_subject.inputs.into_iter().map(|input| (input, true)).chain(listed) {
+    let listed =
+        listed.into_iter().map(|(log, optional)| (Input { log: Some(log), ..Input::default() }, optional, plain));
+    for (input, optional, redactor) in of_subject.inputs.into_iter().map(|input| (input, true, knowing)).chain(listed) {
+        engine.redact_with(redactor);
         let source = input.log.as_ref().map(|log| log.source.clone()).unwrap_or_default();
         match engine.add(input) {
             Ok(()) => {}
@@ -187,6 +194,6 @@ mod tests {
     fn evidence_over_the_brokers_own_limit_is_refused() {
         let log = Log { bytes: vec![b'a'; MAX_INPUT_BYTES + 1], ..Log::default() };
         let evidence = Evidence { listed: vec![(log, false)], ..Evidence::default() };
-        assert!(bundle(&Redactor::default(), evidence).unwrap_err().message.contains("32 MiB"));
+        assert!(bundle(&Redactor::default(), &Redactor::default(), evidence).unwrap_err().message.contains("32 MiB"));
     }
 }

@@ -31,7 +31,7 @@ use crate::{
     step::{Step, StepError},
 };
 
-/// More than any scheme of cost centres needs.
+/// Of a task's own. More than any scheme of cost centres needs.
 const MOST_LABELS: usize = 32;
 
 /// An attempt whose provider has been admitted.
@@ -101,7 +101,8 @@ impl Asking<'_> {
                 .because("The task's time for a model ran out while an identical call was in flight.")
         })?;
         if let Some(failure) = &*turn {
-            return Err(failure.clone().into());
+            // Under its own reason, one failure would count against the provider's circuit once for each task.
+            return Err(Reason::JoinedCallFailed.because(format!("An identical call failed with {failure}")).into());
         }
         let found = request.find(&self.attempt.provider, terms, Timestamp::now() - kept_for).await;
         if let Some(answer) =
@@ -237,8 +238,7 @@ impl Asking<'_> {
     fn tab(&self) -> Tab {
         let Step { task, tenant, number, .. } = self.step;
         // The namespace's come last and win, so that a task cannot bill another team.
-        let labels =
-            [task.labels(), tenant.namespace.labels()].map(|labels| labels.clone().into_iter().take(MOST_LABELS));
+        let labels = task.labels().clone().into_iter().take(MOST_LABELS).chain(tenant.namespace.labels().clone());
         let call = Call {
             started: Timestamp::now(),
             task: task.name_any(),
@@ -246,7 +246,7 @@ impl Asking<'_> {
             step: *number,
             provider: self.attempt.provider.clone(),
             model: self.provider.spec.model.clone().unwrap_or_default(),
-            labels: labels.into_iter().flatten().collect(),
+            labels: labels.collect(),
         };
         Tab::new(tenant.chain.clone(), call)
     }

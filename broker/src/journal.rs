@@ -5,6 +5,7 @@
 
 mod line;
 mod tidy;
+mod verify;
 
 use std::{collections::HashMap, marker::PhantomData, ops::ControlFlow, sync::Arc};
 
@@ -14,7 +15,8 @@ use jiff::Timestamp;
 use serde::Serialize;
 use tokio::sync::{Mutex, RwLock};
 
-pub(crate) use self::line::{Head, is_sealed};
+use self::line::Head;
+pub(crate) use self::tidy::expiry;
 use crate::store::{Listed, Path, Store, StoreError, path};
 
 const READ_AHEAD: usize = 8;
@@ -53,6 +55,10 @@ impl<T: Serialize> Journal<T> {
 
     /// Returns once the record is durable.
     pub(crate) async fn append(&self, chain: &Chain, entry: &T, now: Timestamp) -> Result<Head, StoreError> {
+        self.append_any(chain, entry, now).await
+    }
+
+    async fn append_any(&self, chain: &Chain, entry: &impl Serialize, now: Timestamp) -> Result<Head, StoreError> {
         let locks = self.locks(chain);
         let mut known = locks.head.lock().await;
         for _ in 0..3 {
@@ -68,11 +74,7 @@ impl<T: Serialize> Journal<T> {
         Err(StoreError::Contended)
     }
 
-    /// The last record that this process wrote.
-    pub(crate) async fn written(&self, chain: &Chain) -> Option<Head> {
-        *self.locks(chain).head.lock().await
-    }
-
+    /// The chains that this process has written to.
     pub(crate) fn used(&self) -> Vec<Chain> {
         let chains = self.chains.lock();
         let is_written = |locks: &Locks| locks.head.try_lock().is_ok_and(|head| head.is_some());

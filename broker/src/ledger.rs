@@ -23,7 +23,7 @@ use tokio::sync::Mutex;
 
 use self::account::{Account, Totals};
 use crate::{
-    journal::{Journal, Start},
+    journal::{Journal, Start, expiry},
     store::{Store, StoreError},
 };
 
@@ -165,7 +165,8 @@ impl Ledger {
         if account.totals.is_none() {
             let (mut totals, since) = (Totals::default(), start_of(Period::Month.first_day(now)).min(now - HOUR));
             let visit = |place, line: &[u8]| {
-                totals.add(place, &serde_json::from_slice::<Chained<Entry>>(line)?.entry, now);
+                totals.sequence = place;
+                read(chain, place, line).iter().for_each(|record| totals.add(place, &record.entry, now));
                 Ok(ControlFlow::Continue(()))
             };
             self.journal.scan(chain, Start::Time(since), visit).await?;
@@ -177,6 +178,17 @@ impl Ledger {
     fn account(&self, chain: &Chain) -> Arc<Mutex<Account>> {
         self.accounts.lock().entry(chain.clone()).or_default().clone()
     }
+}
+
+/// A damaged line miscounts one call. Refusing to go on would stop the tenant for the rest of the month.
+fn read(chain: &Chain, place: u64, line: &[u8]) -> Option<Chained<Entry>> {
+    let record = serde_json::from_slice(line);
+    if let Err(error) = &record
+        && expiry(line).is_none()
+    {
+        tracing::error!(%error, namespace = chain.namespace, sequence = place, "skipping a damaged ledger record");
+    }
+    record.ok()
 }
 
 #[cfg(test)]

@@ -6,7 +6,7 @@ use std::{
 };
 
 use forgeyard_domain::{
-    audit::{Caller, Chain, Event},
+    audit::{self, Caller, Chain, Event},
     reader::{LEAST_PURGED_BYTES, PurgeRequest, Purged},
     reason::Reason,
     step::StepResult,
@@ -48,11 +48,14 @@ pub(crate) async fn run(
     let needle = Needle::new(&request.secret).ok_or_else(too_short)?;
     let (mut purged, mut found) = (Purged::default(), Vec::new());
     for (uid, chain) in tenants(broker, namespace).await? {
-        let paths = holders(&broker.store, &uid, &needle).await?;
-        if let Some(chain) = chain.as_ref().filter(|_| !paths.is_empty()) {
-            let sent = |record: forgeyard_domain::audit::Record| {
-                if matches!(&record.entry, Event::Egress { body, .. } if paths.contains(&Store::request(&uid, *body))) {
-                    purged.sent.push(record);
+        let (paths, others) = search(&broker.store, &uid, &needle).await?;
+        if let Some(chain) = &chain {
+            let sent = |record: audit::Record| {
+                if let Event::Egress { body, .. } = &record.entry {
+                    match Store::request(&uid, *body) {
+                        body if paths.contains(&body) => purged.sent.push(record),
+                        body => purged.unsearched += i64::from(!others.contains(&body)),
+                    }
                 }
                 ControlFlow::Continue(())
             };
@@ -96,17 +99,28 @@ async fn tenants(broker: &Broker, namespace: Option<&str>) -> Result<Vec<(String
     if let Some(namespace) = namespace {
         chains.extend(broker.chain(namespace).await?);
     }
-    let uids = broker.store.folders(&path([TENANTS])).await?.into_iter();
+    let stored = broker.store.folders(&path([TENANTS])).await?;
+    let uids =
+        stored.into_iter().chain(chains.iter().map(|chain| chain.uid.clone())).collect::<BTreeSet<_>>().into_iter();
     let known = uids.map(|uid| (chains.iter().find(|chain| chain.uid == uid).cloned(), uid));
     Ok(known.filter(|(chain, _)| chain.is_some() || namespace.is_none()).map(|(chain, uid)| (uid, chain)).collect())
 }
 
-async fn holders(store: &Store, tenant_uid: &str, needle: &Needle) -> Result<BTreeSet<Path>, StoreError> {
+/// The tenant's objects that hold it, and those that do not.
+async fn search(
+    store: &Store,
+    tenant_uid: &str,
+    needle: &Needle,
+) -> Result<(BTreeSet<Path>, BTreeSet<Path>), StoreError> {
     let holds = |Listed { path, .. }| async move {
-        Ok(store.get(&path).await?.is_some_and(|bytes| needle.is_in(&bytes)).then_some(path))
+        Ok((store.get(&path).await?.is_some_and(|bytes| needle.is_in(&bytes)), path))
     };
-    let found = store.list(&path([TENANTS, tenant_uid])).map_ok(holds).try_buffer_unordered(8);
-    found.try_filter_map(|path| std::future::ready(Ok(path))).try_collect().await
+    let mut objects = store.list(&path([TENANTS, tenant_uid])).map_ok(holds).try_buffer_unordered(8);
+    let (mut holders, mut others) = (BTreeSet::new(), BTreeSet::new());
+    while let Some((holds, path)) = objects.try_next().await? {
+        if holds { &mut holders } else { &mut others }.insert(path);
+    }
+    Ok((holders, others))
 }
 
 /// A step's record stays without its result, or the step would run and be paid for again.

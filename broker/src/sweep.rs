@@ -64,19 +64,17 @@ async fn sweep(broker: &Broker, now: Timestamp) -> Result<(), BrokerError> {
     broker
         .each_task(None, |task| live.extend(task.uid().into_iter().chain(task.context().map(|it| it.bundle.hex()))))
         .await?;
-    sweep_tenants(&broker.store, &retention, &live, now).await?;
+    // Trouble with one chain must not keep the others from their retention.
+    let mut outcome = sweep_tenants(&broker.store, &retention, &live, now).await;
     for chain in broker.audit.journal.chains(None).await? {
-        broker.audit.expire(&chain, now - retention.of(&chain.uid).audit).await?;
-        broker.audit.journal.pack(&chain, now).await?;
+        let expired = broker.audit.journal.expire(&chain, now - retention.of(&chain.uid).audit).await;
+        outcome = outcome.and(expired).and(broker.audit.journal.pack(&chain, now).await);
     }
-    let ledger = &broker.ledger.journal;
-    for chain in ledger.chains(None).await? {
-        if let Some(through) = ledger.expired(&chain, now - retention.of(&chain.uid).usage).await? {
-            ledger.remove_through(&chain, through).await?;
-        }
-        ledger.pack(&chain, now).await?;
+    for chain in broker.ledger.journal.chains(None).await? {
+        let expired = broker.ledger.journal.expire(&chain, now - retention.of(&chain.uid).usage).await;
+        outcome = outcome.and(expired).and(broker.ledger.journal.pack(&chain, now).await);
     }
-    Ok(())
+    Ok(outcome?)
 }
 
 /// `live` has the uids of tasks and decisions, and the digests of their bundles.

@@ -7,14 +7,16 @@ use std::{
 };
 
 use axum::body::Bytes;
-use forgeyard_domain::{reader::MAX_UPLOAD_BYTES, routing::DataClass};
+use forgeyard_domain::{
+    reader::{MAX_UPLOAD_BYTES, MAX_UPLOADED_BYTES},
+    routing::DataClass,
+};
 use parking_lot::Mutex;
 use ulid::Ulid;
 
 use crate::error::BrokerError;
 
 const KEEP_FOR: Duration = Duration::from_secs(300);
-const MOST_FOR_ONE_TENANT: usize = 2 * MAX_UPLOAD_BYTES;
 const MOST_FOR_ALL: usize = 6 * MAX_UPLOAD_BYTES;
 /// What each counts as at least, which bounds their number.
 const LEAST_BYTES: usize = 64 << 10;
@@ -39,7 +41,7 @@ impl Uploads {
             all += size;
             own += if other.tenant_uid == upload.tenant_uid { size } else { 0 };
         }
-        if own > MOST_FOR_ONE_TENANT || all > MOST_FOR_ALL {
+        if own > MAX_UPLOADED_BYTES || all > MOST_FOR_ALL {
             let message =
                 "it holds as many uploads as it can, which is 64 MiB for a namespace. Gzip the files, or wait";
             return Err(BrokerError::Busy(message.to_owned()));

@@ -108,6 +108,10 @@ impl Log<'_> {
     }
 
     async fn verify(&self, anchor: Option<Digest>, format: Format) -> Result<(), CliError> {
+        // A scheduled check of a mistyped namespace, or of a store that has been lost, must not pass.
+        if self.chains.is_empty() {
+            return Err(CliError::Failed("there are no records to verify. Check -n".to_owned()));
+        }
         let mut all = Vec::<Verified>::new();
         for chain in &self.chains {
             all.push(self.broker.get(&path(chain, "verification"), &VerifyQuery { anchor }).await?);
@@ -116,7 +120,7 @@ impl Log<'_> {
             let result = it.fault.as_deref().unwrap_or("Whole");
             json!({"namespace": it.chain.namespace, "records": it.records, "head": it.head, "result": result})
         });
-        let table = Table::of(&["namespace", "records", "head", "result"], rows.collect(), "There are no records.");
+        let table = Table::of(&["namespace", "records", "head", "result"], rows.collect(), "");
         output::print(&table.with_items(all.iter().map(|it| json!(it)).collect()), format)?;
         match all.iter().filter(|it| it.fault.is_some()).count() {
             0 if anchor.is_none() || all.iter().any(|it| it.has_anchor) => Ok(()),

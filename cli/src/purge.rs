@@ -48,6 +48,12 @@ pub(crate) async fn run(args: &ClusterArgs, asked: Purge, format: Format) -> Res
     lines.extend(
         purged.sent.iter().map(|sent| format!("It went to a model at {:.0}: {}", sent.time, describe(&sent.entry))),
     );
+    if purged.unsearched > 0 {
+        lines.push(format!(
+            "The bodies of {} are no longer kept, and were not searched.",
+            counted(purged.unsearched, "request")
+        ));
+    }
     lines.push(
         "Replace the secret, whatever was found: the CI log, backups and a model's provider keep their own copies."
             .to_owned(),

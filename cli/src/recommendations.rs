@@ -104,6 +104,9 @@ pub(crate) async fn decide(
         if answer.recommendation.withheld.is_some() {
             tasks::read_more(cluster, &mut answer).await;
         }
+        let decisions = answer.lifecycle.iter().flat_map(|lifecycle| &lifecycle.decisions);
+        let warnings = decisions.filter_map(|it| Some((&it.user, it.rating.filter(|rating| rating.bars_reuse())?)));
+        lines.extend(warnings.map(|(user, rating)| format!("Warning: {user} rated it {rating}.")));
         next_steps.extend(answer.recommendation.failures.iter().map(|failure| failure.next_step.clone()));
         lines.extend(next_steps.iter().map(|step| format!("Next: {step}")));
         lines.push("Nothing was run or changed for you.".to_owned());

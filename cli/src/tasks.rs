@@ -8,7 +8,7 @@ use forgeyard_crds::{
 };
 use forgeyard_domain::{
     lifecycle::{FreshnessState, LifecycleState},
-    reader::{MAX_UPLOAD_BYTES, Permission, Reading, UploadQuery, Uploaded},
+    reader::{MAX_UPLOAD_BYTES, MAX_UPLOADED_BYTES, Permission, Reading, UploadQuery, Uploaded},
     routing::{DataClass, TaskType},
 };
 use jiff::Timestamp;
@@ -149,10 +149,13 @@ async fn upload(cluster: &Cluster, paths: &[PathBuf], classes: &[DataClass]) -> 
     if paths.len() > MOST_FILES {
         return Err(CliError::Usage(format!("a task takes at most {MOST_FILES} files. Put them into a zip")));
     }
-    let mut files = files::read_all(paths, MAX_UPLOAD_BYTES)?;
+    let files = files::read_all(paths, MAX_UPLOAD_BYTES)?;
+    if files.iter().map(|log| log.bytes.len()).sum::<usize>() > MAX_UPLOADED_BYTES {
+        return Err(CliError::Usage("the files total over 64 MiB, which is the most to upload. Pass fewer".to_owned()));
+    }
     let class = classes.iter().copied().max_by_key(|class| Permission::to_read(&[*class]));
     let (broker, mut evidence) = (Broker::connect(cluster, &cluster.namespace, &[READER]).await?, Vec::new());
-    for log in files.drain(..) {
+    for log in files {
         // A glob often takes in a file that nothing was written to.
         let optional = log.bytes.trim_ascii().is_empty() && paths.len() > 1;
         let (path, query) = (format!("tenants/{}/uploads", cluster.namespace), UploadQuery { name: log.source, class });

@@ -195,6 +195,7 @@ spec:
                       - ModelRefused
                       - InvalidAnswer
                       - OutcomeUnknown
+                      - JoinedCallFailed
                       - TargetNotFound
                       - DigestMismatch
                       - WrongState

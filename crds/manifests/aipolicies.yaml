@@ -215,12 +215,14 @@ spec:
                   callsPerHour:
                     description: In any 60 minutes.
                     format: int32
+                    maximum: 1000000.0
                     minimum: 1.0
                     nullable: true
                     type: integer
                   callsPerMinute:
                     description: In any 60 seconds.
                     format: int32
+                    maximum: 1000000.0
                     minimum: 1.0
                     nullable: true
                     type: integer
@@ -287,7 +289,7 @@ spec:
                     - message: must be a number and one of s, m, h and d, such as 12h or 30d
                       rule: self.matches('^[0-9]{1,5}[smhd]$')
                   requests:
-                    description: The exact body of each request to a model. The default is 30d. With 0s, only its digest and size are kept.
+                    description: The exact body of each request to a model. The default is 30d. With 0s, only its digest and size are kept. It counts only in the install namespace.
                     maxLength: 20
                     nullable: true
                     type: string
@@ -320,6 +322,7 @@ spec:
                       maxTotalTokens:
                         description: Prompt and generated tokens.
                         format: int64
+                        maximum: 1000000000000000.0
                         minimum: 0.0
                         nullable: true
                         type: integer
@@ -337,6 +340,7 @@ spec:
                       maxTotalTokens:
                         description: Prompt and generated tokens.
                         format: int64
+                        maximum: 1000000000000000.0
                         minimum: 0.0
                         nullable: true
                         type: integer
@@ -430,6 +434,7 @@ spec:
                       - ModelRefused
                       - InvalidAnswer
                       - OutcomeUnknown
+                      - JoinedCallFailed
                       - TargetNotFound
                       - DigestMismatch
                       - WrongState

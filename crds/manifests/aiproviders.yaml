@@ -76,6 +76,7 @@ spec:
                   failures:
                     description: How many attempts in a row must fail, through the provider's own fault, to open the circuit. The default is 3.
                     format: int32
+                    maximum: 2147483647.0
                     minimum: 1.0
                     nullable: true
                     type: integer
@@ -332,6 +333,8 @@ spec:
                         tolerationSeconds:
                           description: How long a NoExecute taint is tolerated. Unset means for ever.
                           format: int64
+                          maximum: 1000000000.0
+                          minimum: -1000000000.0
                           nullable: true
                           type: integer
                         value:
@@ -474,12 +477,14 @@ spec:
               maxConcurrency:
                 description: The most tasks that may use it at once. Others queue, and tenants take turns. The default is no limit.
                 format: int32
+                maximum: 2147483647.0
                 minimum: 1.0
                 nullable: true
                 type: integer
               maxOutputTokens:
                 description: Most tokens in one answer, thinking included. The default is a quarter of contextWindow, up to 4096.
                 format: int32
+                maximum: 2147483647.0
                 minimum: 64.0
                 nullable: true
                 type: integer
@@ -567,6 +572,8 @@ spec:
                   seed:
                     description: Seed for the sampler, where the server takes one.
                     format: int32
+                    maximum: 2147483647.0
+                    minimum: -2147483648.0
                     nullable: true
                     type: integer
                   temperature:
@@ -672,6 +679,7 @@ spec:
                       - ModelRefused
                       - InvalidAnswer
                       - OutcomeUnknown
+                      - JoinedCallFailed
                       - TargetNotFound
                       - DigestMismatch
                       - WrongState
@@ -774,6 +782,7 @@ spec:
                     - ModelRefused
                     - InvalidAnswer
                     - OutcomeUnknown
+                    - JoinedCallFailed
                     - TargetNotFound
                     - DigestMismatch
                     - WrongState
@@ -856,6 +865,7 @@ spec:
                     - ModelRefused
                     - InvalidAnswer
                     - OutcomeUnknown
+                    - JoinedCallFailed
                     - TargetNotFound
                     - DigestMismatch
                     - WrongState

@@ -302,6 +302,7 @@ spec:
                       - ModelRefused
                       - InvalidAnswer
                       - OutcomeUnknown
+                      - JoinedCallFailed
                       - TargetNotFound
                       - DigestMismatch
                       - WrongState
@@ -452,6 +453,7 @@ spec:
                       - ModelRefused
                       - InvalidAnswer
                       - OutcomeUnknown
+                      - JoinedCallFailed
                       - TargetNotFound
                       - DigestMismatch
                       - WrongState
@@ -881,6 +883,8 @@ spec:
                           seed:
                             description: Seed for the sampler, where the server takes one.
                             format: int32
+                            maximum: 2147483647.0
+                            minimum: -2147483648.0
                             nullable: true
                             type: integer
                           temperature:

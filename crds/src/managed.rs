@@ -203,6 +203,7 @@ pub struct Toleration {
     pub effect: Option<String>,
     /// How long a NoExecute taint is tolerated. Unset means for ever.
     #[serde(skip_serializing_if = "Option::is_none")]
+    #[schemars(range(min = -1_000_000_000, max = 1_000_000_000))]
     pub toleration_seconds: Option<i64>,
 }
 

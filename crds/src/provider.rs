@@ -55,7 +55,7 @@ pub struct AiProviderSpec {
     pub context_window: i32,
     /// Most tokens in one answer, thinking included. The default is a quarter of contextWindow, up to 4096.
     #[serde(skip_serializing_if = "Option::is_none")]
-    #[schemars(range(min = 64))]
+    #[schemars(range(min = 64, max = i32::MAX))]
     pub max_output_tokens: Option<i32>,
     /// How long one call may take before the task goes on to its next candidate. The default is 5m.
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -72,7 +72,7 @@ pub struct AiProviderSpec {
     pub suspend: bool,
     /// The most tasks that may use it at once. Others queue, and tenants take turns. The default is no limit.
     #[serde(skip_serializing_if = "Option::is_none")]
-    #[schemars(range(min = 1))]
+    #[schemars(range(min = 1, max = i32::MAX))]
     pub max_concurrency: Option<i32>,
     /// When tasks pass it over because it keeps failing.
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -114,7 +114,7 @@ pub struct Rules {}
 pub struct CircuitBreaker {
     /// How many attempts in a row must fail, through the provider's own fault, to open the circuit. The default is 3.
     #[serde(skip_serializing_if = "Option::is_none")]
-    #[schemars(range(min = 1))]
+    #[schemars(range(min = 1, max = i32::MAX))]
     pub failures: Option<i32>,
     /// How long it stays open before one task tries again. The default is 30s.
     #[serde(skip_serializing_if = "Option::is_none")]

@@ -40,6 +40,7 @@ pub struct ModelRouteSpec {
     pub namespace_selector: Option<LabelSelector>,
     /// Among routes of one namespace that fit, the highest priority wins, then the first by name.
     #[serde(default)]
+    #[schemars(range(min = i32::MIN, max = i32::MAX))]
     pub priority: i32,
     /// Moves managed models and InCluster and OnPremises endpoints ahead of External ones. A rules provider keeps its place.
     #[serde(default)]

@@ -60,6 +60,15 @@ fn every_string_list_and_map_is_bounded() {
     });
 }
 
+/// The API server takes a number that its format cannot hold, and the object could then not be read.
+#[test]
+fn every_number_in_a_spec_fits_its_type() {
+    every_field(|path, field| {
+        let is_bounded = field["minimum"].is_number() && field["maximum"].is_number();
+        assert!(!path.contains(".spec") || field["type"] != "integer" || is_bounded, "{path}");
+    });
+}
+
 #[test]
 fn a_recommendation_has_no_defaults_that_could_alter_old_records() {
     every_field(|path, field| assert!(!path.contains(".recommendation") || field["default"].is_null(), "{path}"));

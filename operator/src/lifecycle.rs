@@ -2,10 +2,10 @@
 //!
 //! Finished tasks are not cached, so this keeps the little that it needs of each.
 
-use std::{collections::HashMap, time::Duration};
+use std::{cmp::Reverse, collections::HashMap, time::Duration};
 
 use forgeyard_crds::{AiTask, AiTaskSpec, Policies, VIEWED_ANNOTATION};
-use forgeyard_domain::{digest::Digest, lifecycle::LifecycleState};
+use forgeyard_domain::{digest::Digest, lifecycle::LifecycleState, recommendation::GeneratedBy};
 use jiff::{SignedDuration, Timestamp};
 use kube::{Api, ResourceExt};
 use kube_runtime::reflector::ObjectRef;
@@ -28,6 +28,9 @@ struct Answered {
     request: Digest,
     /// Its id, which sorts by time.
     recommendation: String,
+    bundle: Option<Digest>,
+    /// A model was asked for it. Rules or a reused answer add nothing to an earlier answer on the same evidence.
+    is_models_own: bool,
     generated_at: Timestamp,
     state: LifecycleState,
     is_viewed: bool,
@@ -60,6 +63,9 @@ impl Answered {
         Some(Self {
             request: Digest::of(json!([task.namespace(), asked]).to_string()),
             recommendation: recommendation.id.clone(),
+            bundle: task.context().map(|context| context.bundle),
+            is_models_own: recommendation.generated_by == GeneratedBy::Model
+                && recommendation.provenance.reused_from.is_none(),
             generated_at: recommendation.provenance.generated_at,
             state: task.lifecycle()?.state,
             is_viewed: task.annotations().contains_key(VIEWED_ANNOTATION),
@@ -119,16 +125,12 @@ fn decide(
     lifetime: impl Fn(&str) -> Option<SignedDuration>,
     now: Timestamp,
 ) -> (Vec<Due>, Option<Timestamp>) {
-    let mut newest = HashMap::new();
-    for ((_, name), answered) in all {
-        let known = newest.entry(answered.request).or_insert((&answered.recommendation, name));
-        *known = (*known).max((&answered.recommendation, name));
-    }
+    let superseded = superseded(all);
     let (mut due, mut next, mut lifetimes) = (Vec::new(), None, HashMap::new());
     for (task, answered) in all.iter().filter(|(_, answered)| answered.state.is_open()) {
         let expires =
             lifetimes.entry(&task.0).or_insert_with(|| lifetime(&task.0)).map(|it| answered.generated_at + it);
-        let newer = newest.get(&answered.request).map(|(_, name)| *name).filter(|name| **name != task.1);
+        let newer = superseded.get(task).copied();
         let state = match newer {
             Some(_) => LifecycleState::Superseded,
             None if expires.is_some_and(|expires| now >= expires) => LifecycleState::Expired,
@@ -142,6 +144,23 @@ fn decide(
         next = next.into_iter().chain(expires.filter(|_| state.is_open())).min();
     }
     (due, next)
+}
+
+/// Each task that has a successor, with the successor's name.
+fn superseded(all: &HashMap<Key, Answered>) -> HashMap<&Key, &String> {
+    let mut all: Vec<_> = all.iter().collect();
+    all.sort_unstable_by_key(|(_, answered)| Reverse(&answered.recommendation));
+    let (mut newer, mut found) = (HashMap::<_, Vec<(&String, &Answered)>>::new(), HashMap::new());
+    for (task, answered) in all {
+        let newer = newer.entry(answered.request).or_default();
+        let successor = newer.iter().find(|(_, other)| other.is_models_own || other.bundle != answered.bundle);
+        found.extend(successor.map(|(name, _)| (task, *name)));
+        // The newest, and one that differs from it, are enough to find a successor for all that are older.
+        if newer.is_empty() || newer.len() == 1 && (answered.is_models_own || newer[0].1.bundle != answered.bundle) {
+            newer.push((&task.1, answered));
+        }
+    }
+    found
 }
 
 async fn apply(operator: &Operator, due: &Due) -> kube::Result<()> {
@@ -169,7 +188,9 @@ mod tests {
 
     #[test]
     fn a_newer_answer_supersedes_only_the_same_request_in_the_same_namespace() {
-        let (old, new) = (answered_task("z-old", 0), answered_task("new", 5));
+        let (old, mut new) = (answered_task("z-old", 0), answered_task("new", 5));
+        assert_eq!(states(&[old.clone(), new.clone()], 9).0, [], "rules add nothing on the same evidence");
+        new.status.as_mut().unwrap().recommendation.as_mut().unwrap().generated_by = GeneratedBy::Model;
         assert_eq!(states(&[old.clone(), new.clone()], 9), (vec![("z-old".into(), Superseded)], Some(at(65))));
         let (mut elsewhere, mut other) = (new.clone(), new);
         (elsewhere.metadata.namespace, other.spec.question) = (Some("other".into()), Some("Why?".into()));

@@ -116,6 +116,15 @@ fn verify_finds_an_edit_and_an_anchor_finds_a_cut() {
         assert_eq!(hash, format!(r#""{}"}}"#, Digest::of(sealed)));
     }
 
+    admin.is_refused("audit verify -n typo", "no records to verify");
+    let settled = format!("store/ledger/{}/{}/000000000002.jsonl", tenant.name, text(&whole["chain"]["uid"]));
+    let settled = installation.directory.path().join(settled);
+    let line = fs::read(&settled).unwrap();
+    fs::write(&settled, &line[..50]).unwrap();
+    admin.is_refused(&verify, "In the ledger: Record 2 cannot be read");
+    assert_eq!(admin.json("usage")["items"][0]["unsettled"], 1);
+    fs::write(settled, line).unwrap();
+
     let last = format!("store/audit/{}/{}/000000000002.jsonl", tenant.name, text(&whole["chain"]["uid"]));
     let last = installation.directory.path().join(last);
     fs::write(&last, fs::read_to_string(&last).unwrap().replace("127.0.0.1", "127.0.0.2")).unwrap();
@@ -128,15 +137,19 @@ fn verify_finds_an_edit_and_an_anchor_finds_a_cut() {
 
 #[test]
 #[ignore = "needs an API server"]
-fn retention_takes_bodies_and_records_apart_and_a_tenant_cannot_hasten_the_records() {
+fn retention_takes_bodies_and_records_apart_and_a_tenant_can_hasten_neither() {
     let (mut installation, tenant, model) = (Installation::start(), Tenant::new(), MockServer::saying(good_answer()));
     let admin = installation.admin(&tenant);
     tenant.route(&[&tenant.provider("model", model.provider())]);
     tenant.ask("t", json!({}));
     tenant.policy(json!({"retention": {"requests": "0s", "audit": "0s"}}));
     sweep(&mut installation);
-    let egress = admin.records(&tenant.name, "Egress").remove(0);
-    admin.is_refused(&format!("audit show {} --body", text(&egress["id"])), "past retention.requests");
+    let body = format!("audit show {} --body", text(&admin.records(&tenant.name, "Egress")[0]["id"]));
+    admin.run(&body);
+    tenant.admins_policy(json!({"retention": {"requests": "0s"}}));
+    sweep(&mut installation);
+    admin.is_refused(&body, "past retention.requests");
+    assert_eq!(admin.json("purge --dry-run --secret-env PATH")["unsearched"], 1);
 
     tenant.admins_policy(json!({"retention": {"audit": "0s"}}));
     sweep(&mut installation);
@@ -162,7 +175,7 @@ fn leak_and_purge(installation: &Installation) {
     assert_eq!((&planned["tasks"], items(&planned["sent"]).len()), (&json!([format!("{}/leaky", tenant.name)]), 1));
     assert_eq!(purge(""), planned);
 
-    assert_eq!(purge(""), json!({"removed": [], "tasks": [], "sent": []}));
+    assert_eq!(purge(""), json!({"removed": [], "tasks": [], "sent": [], "unsearched": 1}));
     assert_eq!(tenant.kubectl("get aitasks -o name").trim(), "aitask.ai.forgeyard.dev/clean");
     let egress = admin.records(&tenant.name, "Egress");
     let bodies =

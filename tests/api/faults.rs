@@ -40,6 +40,27 @@ fn the_deadline_holds_with_the_broker_down() {
 
 #[test]
 #[ignore = "needs an API server"]
+fn an_outage_of_the_model_and_of_every_part_of_ours_stands_in_no_builds_way() {
+    let (mut installation, tenant, _model) = mid_call(json!({}));
+    (installation.operator, installation.broker) = (None, None);
+    let template = json!({"spec": pod("", "true", json!({}), json!({}))["spec"]});
+    tenant.apply(
+        json!({"apiVersion": "batch/v1", "kind": "Job", "metadata": {"name": "build"}, "spec": {"template": template}}),
+    );
+    until(|| tenant.get("pods"), |pods| !items(&pods["items"]).is_empty());
+    for policy in ["tasks", "decisions"].map(|name| get(&format!("validatingadmissionpolicy/forgeyard-ai-{name}"))) {
+        assert!(
+            items(&policy["spec"]["matchConstraints"]["resourceRules"])
+                .iter()
+                .all(|rule| rule["apiGroups"] == json!(["ai.forgeyard.dev"]))
+        );
+    }
+    assert!(!helm_template("").unwrap().contains("WebhookConfiguration"));
+    kubectl(&format!("delete namespace {} --timeout 2m", tenant.name));
+}
+
+#[test]
+#[ignore = "needs an API server"]
 fn deleting_a_task_hangs_up_on_the_model() {
     let (_installation, tenant, model) = mid_call(json!({}));
     tenant.kubectl("delete aitask/t");

@@ -52,12 +52,13 @@ fn sensitive_text_stays_out_of_status_and_is_served_by_tier() {
         &tenant.provider("echoing", trusted(&echoing)),
         &tenant.provider("trusted", trusted(&model)),
     ]);
+    tenant.log(&format!("##[group]Run ./cart.sh\n##[endgroup]\n{LOG}##[error]Process completed with exit code 1.\n"));
     let source = tenant.ask("source", json!({"dataClasses": ["SourceCode"]}));
     tenant.kubectl("label configmap/log ai.forgeyard.dev/data-class=Restricted");
     let restricted = tenant.ask("restricted", json!({"dataClasses": ["Public"]}));
     for task in [&source, &restricted] {
         assert_eq!(outcomes(task), ["DataClassNotAllowed", "ProviderRejected", "Succeeded"]);
-        assert_eq!(task["status"]["recommendation"]["evidence"][0]["firstLine"], 2);
+        assert_eq!(task["status"]["recommendation"]["evidence"][0]["source"], "configmap/log/build.log");
     }
     assert!(!(tenant.get("aitasks").to_string() + &tenant.kubectl("events") + &installation.logs()).contains("cart"));
 

@@ -42,7 +42,9 @@ fn a_recommendation_is_viewed_accepted_and_applied_and_each_step_is_on_record() 
     until_state(&tenant, "t", "Viewed");
     dev.run("recommendations reject t --comment flaky");
     dev.is_refused("recommendations apply t", "WrongState");
-    dev.run("recommendations accept t");
+    let token = format!("ghp_{}", "x7Qz".repeat(9));
+    dev.run(&format!("recommendations accept t --link https://git.test/?key={token}"));
+    assert!(!(tenant.get("aitask/t").to_string() + &installation.stored()).contains(&token));
     let said = apply_once_trusted(&dev, "t --link https://git.test/pull/7").unwrap();
     assert!(said.contains("Next: Run cart_total on its own"), "{said}");
     dev.is_refused("recommendations reject t", "is Applied");
@@ -105,11 +107,13 @@ fn a_newer_answer_supersedes_and_age_expires_what_nobody_decided_on() {
     let admin = installation.admin(&tenant);
     tenant.ask("accepted", json!({"question": "Why?"}));
     admin.run("recommendations accept accepted");
-    for name in ["old", "new"] {
-        tenant.ask(name, json!({}));
-    }
+    tenant.ask("old", json!({}));
+    tenant.log("FAIL something_else\n");
+    tenant.ask("new", json!({}));
     assert_eq!(until_state(&tenant, "old", "Superseded")["supersededBy"], "new");
-    admin.is_refused("recommendations apply old", "AiTask new has a newer one");
+    for action in ["apply", "reject"] {
+        admin.is_refused(&format!("recommendations {action} old"), "AiTask new has a newer one");
+    }
     installation.crash_operator();
     tenant.policy(json!({"retention": {"recommendations": "3s"}}));
     until_state(&tenant, "new", "Expired");

@@ -117,12 +117,73 @@ fn identical_requests_share_one_call_until_it_is_called_incorrect() {
 
 #[test]
 #[ignore = "needs an API server"]
+fn an_answer_is_not_reused_past_its_time_or_its_models_version() {
+    let model = MockServer::saying(good_answer());
+    let (_installation, tenant) = with_model(&model);
+    let mut names = 0..;
+    let mut calls_after = |question: &str| {
+        (tenant.ask(&format!("t{}", names.next().unwrap()), asking(question)), model.requests().len()).1
+    };
+    assert_eq!(["a", "a"].map(&mut calls_after), [1, 1]);
+    model.report_version("mock-2");
+    calls_after("b");
+    until(|| get(&format!("aiprovider/{}-model", tenant.name)), |it| it["status"]["modelVersion"] == "mock-2");
+    assert_eq!(calls_after("a"), 3);
+    tenant.policy(json!({"retention": {"answers": "0s"}}));
+    assert_eq!(["a", "a"].map(&mut calls_after), [4, 5]);
+    tenant.policy(json!({"retention": {"answers": "2s"}}));
+    until(|| calls_after("a"), |calls| *calls == 7);
+}
+
+#[test]
+#[ignore = "needs an API server"]
+fn only_a_real_call_counts_for_or_against_a_provider() {
+    let model = MockServer::saying(good_answer());
+    let (_installation, tenant) = with_model(&model);
+    tenant.ask("paid", asking("Why?"));
+    model.fail_with(503);
+    start_many(&tenant, 4, |_| json!({}));
+    let running = |tasks: &Value| items(&tasks["items"]).iter().filter(|task| outcomes(task) == ["Running"]).count();
+    until(|| running(&tenant.get("aitasks")), |running| *running == 4);
+    // Once this has ended, the broker has had the four before it.
+    tenant.ask("reused-early", asking("Why?"));
+    model.release();
+    assert_eq!(all_ended(&tenant).iter().filter(|task| outcomes(task)[0] == "JoinedCallFailed").count(), 3);
+    tenant.ask("reused", asking("Why?"));
+    tenant.ask("second-failure", json!({}));
+    let health = || get(&format!("aiprovider/{}-model", tenant.name))["status"]["health"].take();
+    until(health, |health| health["consecutiveFailures"] == 2 && health["circuit"] == "Closed");
+    assert_eq!(model.requests().len(), 3);
+}
+
+#[test]
+#[ignore = "needs an API server"]
+fn running_out_of_money_does_not_move_evidence_to_a_cheaper_region() {
+    let (_installation, tenant, model) = (Installation::start(), Tenant::new(), MockServer::saying(good_answer()));
+    let placed = |residency, price| {
+        merged(model.provider(), json!({"price": price, "endpoint": {"locality": "External", "residency": residency}}))
+    };
+    tenant.admins_policy(
+        json!({"egress": {"dataClasses": ["Internal"]}, "residency": ["EU"], "spend": {"perDay": {"maxCost": "0"}}}),
+    );
+    tenant.route(&[
+        &tenant.provider("dear", placed("EU", json!({}))),
+        &tenant.provider("free", placed("US", Value::Null)),
+        "rules",
+    ]);
+    assert_eq!(outcomes(&tenant.ask("t", json!({}))), ["SpendLimitReached", "ResidencyNotMet", "Succeeded"]);
+    assert!(model.requests().is_empty());
+}
+
+#[test]
+#[ignore = "needs an API server"]
 fn usage_is_grouped_by_the_namespaces_label_before_the_tasks() {
     let model = MockServer::saying(good_answer());
     let ((installation, a), b) = (with_model(&model), Tenant::new());
     let provider = format!("{}-model", a.name);
     b.route(&[&provider]);
-    kubectl(&format!("label namespace {} team=pay", a.name));
+    let others: String = (0..40).map(|n| format!(" a{n}=x")).collect();
+    kubectl(&format!("label namespace {} team=pay{others}", a.name));
     for tenant in [&a, &b] {
         tenant.apply(merged(resource("AiTask", "t", task_spec()), json!({"metadata": {"labels": {"team": "web"}}})));
         tenant.ended("t");

@@ -15,7 +15,11 @@ fn a_mounted_secret_is_masked_once_the_tenant_grants_the_read() {
         |name| tenant.ask(name, about("Pod", "p"))["status"]["recommendation"]["evidence"][0]["excerpt"].take();
     assert!(text(&excerpt("before")).contains("plumorchard"));
     Person::new(None, &tenant, None).run("enable --mask-secrets");
-    assert_eq!(excerpt("after"), "ERROR: 5432 refused [REDACTED:known], or [REDACTED:known]");
+    assert_eq!(excerpt("after"), "ERROR: 5432 refused [REDACTED:known-secret], or [REDACTED:known-secret]");
+
+    tenant.log("ERROR: guessing pearorchard plumorchard\n");
+    let guessing = tenant.ask("guess", json!({"subject": about("Pod", "p")["subject"]}));
+    assert!(guessing.to_string().contains("guessing pearorchard plumorchard"), "masking would confirm the guess");
 }
 
 #[test]

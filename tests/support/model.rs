@@ -26,6 +26,7 @@ pub(crate) struct MockServer {
 struct Seen {
     requests: Mutex<Vec<(HeaderMap, Bytes)>>,
     open: AtomicUsize,
+    reply: Mutex<(u16, Value)>,
 }
 
 /// Counts a request as open until it is answered, or its caller hangs up.
@@ -70,12 +71,14 @@ impl MockServer {
         let listener = runtime.block_on(tokio::net::TcpListener::bind("127.0.0.1:0")).unwrap();
         let url = format!("http://{}", listener.local_addr().unwrap());
         let (seen, (may_answer, mut gate)) = (Arc::<Seen>::default(), watch::channel(true));
+        *seen.reply.lock() = (status, reply);
         let shared = seen.clone();
         let handle = move |headers: HeaderMap, body: Bytes| async move {
             shared.requests.lock().push((headers, body));
             shared.open.fetch_add(1, Ordering::SeqCst);
-            let _open = Open(shared);
+            let open = Open(shared);
             let _ = gate.wait_for(|may_answer| *may_answer).await;
+            let (status, reply) = open.0.reply.lock().clone();
             (StatusCode::from_u16(status).unwrap(), reply.to_string())
         };
         runtime.spawn(axum::serve(listener, Router::new().fallback(handle)).into_future());
@@ -85,6 +88,17 @@ impl MockServer {
     pub(crate) fn provider(&self) -> Value {
         let price = json!({"inputPerMillion": "1", "outputPerMillion": "10"});
         json!({"model": "mock", "price": price, "endpoint": {"api": "OpenAI", "url": self.url, "locality": "InCluster"}})
+    }
+
+    /// As when a vendor moves an alias.
+    pub(crate) fn report_version(&self, version: &str) {
+        self.seen.reply.lock().1["model"] = json!(version);
+    }
+
+    /// From now on, and only after [`Self::release`].
+    pub(crate) fn fail_with(&self, status: u16) {
+        self.may_answer.send_replace(false);
+        *self.seen.reply.lock() = (status, json!({}));
     }
 
     pub(crate) fn release(&self) {

@@ -37,7 +37,7 @@ impl Head {
 }
 
 /// Whether `hash` ends the line, and is that of all before it.
-pub(crate) fn is_sealed(line: &[u8], hash: Digest) -> bool {
+pub(super) fn is_sealed(line: &[u8], hash: Digest) -> bool {
     line.strip_suffix(ending(hash).as_bytes()).is_some_and(|sealed| Digest::of(sealed) == hash)
 }
 

@@ -77,8 +77,8 @@ async fn an_object_expires_only_with_its_last_record() {
     let (_root, store) = fresh().await;
     let journal = filled(&store, 4).await;
     journal.pack(&chain(), tomorrow()).await.unwrap();
-    assert_eq!(journal.expired(&chain(), at(3)).await.unwrap(), None);
-    assert_eq!(journal.expired(&chain(), at(4)).await.unwrap(), Some(3));
-    journal.remove_through(&chain(), 3).await.unwrap();
-    assert_eq!(read(&journal, Start::Sequence(0)).await, [4]);
+    journal.expire(&chain(), at(3)).await.unwrap();
+    assert_eq!(read(&journal, Start::Sequence(0)).await, [1, 2, 3, 4]);
+    journal.expire(&chain(), at(4)).await.unwrap();
+    assert_eq!(read(&journal, Start::Sequence(0)).await, [4, 5], "with the record of the expiry");
 }

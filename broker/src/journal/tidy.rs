@@ -1,6 +1,9 @@
 //! Packing a chain's small objects, and removing its old ones.
 
-use forgeyard_domain::{audit::Chain, spend::utc_day};
+use forgeyard_domain::{
+    audit::{Chain, Event, Record},
+    spend::utc_day,
+};
 use futures::{StreamExt, TryStreamExt, stream};
 use jiff::Timestamp;
 use serde::Serialize;
@@ -10,6 +13,14 @@ use crate::store::StoreError;
 
 /// A day that is not over is packed only this many at a time.
 const FULL: usize = 500;
+
+/// If a line is retention's own, the last record that it removed.
+pub(crate) fn expiry(line: &[u8]) -> Option<u64> {
+    match serde_json::from_slice(line) {
+        Ok(Record { entry: Event::Expiry { through }, .. }) => Some(through),
+        _ => None,
+    }
+}
 
 impl<T: Serialize> Journal<T> {
     /// No object holds more than one day, so that retention is right to a day.
@@ -44,8 +55,15 @@ impl<T: Serialize> Journal<T> {
         Ok(())
     }
 
+    /// The chain says what is going before it goes, which is how retention differs from tampering.
+    pub(crate) async fn expire(&self, chain: &Chain, before: Timestamp) -> Result<(), StoreError> {
+        let Some(through) = self.expired(chain, before).await? else { return Ok(()) };
+        self.append_any(chain, &Event::Expiry { through }, Timestamp::now()).await?;
+        self.remove_through(chain, through).await
+    }
+
     /// The last sequence number of the objects whose records are all from before `time`.
-    pub(crate) async fn expired(&self, chain: &Chain, time: Timestamp) -> Result<Option<u64>, StoreError> {
+    async fn expired(&self, chain: &Chain, time: Timestamp) -> Result<Option<u64>, StoreError> {
         let mut through = None;
         for segment in self.segments(chain).await? {
             let text = self.text(&segment).await?;
@@ -59,7 +77,7 @@ impl<T: Serialize> Journal<T> {
         Ok(through)
     }
 
-    pub(crate) async fn remove_through(&self, chain: &Chain, sequence: u64) -> Result<(), StoreError> {
+    async fn remove_through(&self, chain: &Chain, sequence: u64) -> Result<(), StoreError> {
         let locks = self.locks(chain);
         let _alone = locks.layout.write().await;
         let segments = self.segments(chain).await?;

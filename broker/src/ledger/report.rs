@@ -9,7 +9,7 @@ use forgeyard_domain::{
 };
 use jiff::{SignedDuration, civil::Date};
 
-use super::{Entry, Kind, Ledger};
+use super::{Entry, Kind, Ledger, read};
 use crate::{journal::Start, store::StoreError};
 
 /// No task lasts longer, so no call is settled later.
@@ -26,8 +26,10 @@ impl Ledger {
         let until = start_of(Period::Month.end(since));
         let mut groups = BTreeMap::<Vec<String>, Totals>::new();
         for chain in chains {
-            let visit = |_, line: &[u8]| {
-                let Chained::<Entry> { time, entry, .. } = serde_json::from_slice(line)?;
+            let visit = |place, line: &[u8]| {
+                let Some(Chained { time, entry, .. }) = read(chain, place, line) else {
+                    return Ok(ControlFlow::Continue(()));
+                };
                 if (since..until).contains(&entry.call.started) {
                     count(groups.entry(by.iter().map(|by| value(by, chain, &entry)).collect()).or_default(), &entry);
                 }

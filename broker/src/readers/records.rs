@@ -42,7 +42,10 @@ pub(super) async fn verify(
     Query(query): Query<VerifyQuery>,
 ) -> Reply<Verified> {
     reader.require_for(Permission::ReadRecords, &chain).await?;
-    Ok(Json(reader.broker.audit.verify(&chain, query.anchor).await?))
+    let mut found = reader.broker.audit.journal.verify(&chain, query.anchor).await?;
+    let in_ledger = reader.broker.ledger.journal.verify(&chain, None).await?.fault;
+    found.fault = found.fault.or(in_ledger.map(|fault| format!("In the ledger: {fault}")));
+    Ok(Json(found))
 }
 
 pub(super) async fn body(

@@ -34,7 +34,7 @@ pub struct SpendCap {
     pub max_cost: Option<Money>,
     /// Prompt and generated tokens.
     #[serde(skip_serializing_if = "Option::is_none")]
-    #[schemars(range(min = 0))]
+    #[schemars(range(min = 0, max = 1_000_000_000_000_000_i64))]
     pub max_total_tokens: Option<i64>,
 }
 
@@ -43,17 +43,17 @@ pub struct SpendCap {
 pub struct Rates {
     /// In any 60 seconds.
     #[serde(skip_serializing_if = "Option::is_none")]
-    #[schemars(range(min = 1))]
+    #[schemars(range(min = 1, max = 1_000_000))]
     pub calls_per_minute: Option<i32>,
     /// In any 60 minutes.
     #[serde(skip_serializing_if = "Option::is_none")]
-    #[schemars(range(min = 1))]
+    #[schemars(range(min = 1, max = 1_000_000))]
     pub calls_per_hour: Option<i32>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Retention {
-    /// The exact body of each request to a model. The default is 30d. With 0s, only its digest and size are kept.
+    /// The exact body of each request to a model. The default is 30d. With 0s, only its digest and size are kept. It counts only in the install namespace.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub requests: Option<Age>,
     /// A model's answer, for identical requests to reuse. The default is 7d. With 0s, each request is paid for.
@@ -133,14 +133,15 @@ impl Policies<'_> {
                 .filter_map(|policy| Some(field(policy.spec.retention.as_ref()?).as_ref()?.duration()))
                 .collect()
         };
-        let shortest = |field: Field, days: i32| {
-            let admins = stated(&self.admins, field).into_iter().min().unwrap_or(DAY * days);
-            stated(&self.tenants, field).into_iter().fold(admins, Ord::min)
-        };
+        let admins_shortest =
+            |field: Field, days: i32| stated(&self.admins, field).into_iter().min().unwrap_or(DAY * days);
+        let shortest =
+            |field, days| stated(&self.tenants, field).into_iter().fold(admins_shortest(field, days), Ord::min);
         let longest = |field: Field| stated(&self.admins, field).into_iter().max().unwrap_or(DAY * 400);
         let recommendations = shortest(|kinds| &kinds.recommendations, 30);
         Kept {
-            requests: shortest(|kinds| &kinds.requests, 30),
+            // A tenant could otherwise remove the proof of what it sent.
+            requests: admins_shortest(|kinds| &kinds.requests, 30),
             // An answer that has expired is not worth reusing.
             answers: shortest(|kinds| &kinds.answers, 7).min(recommendations),
             recommendations,
@@ -157,10 +158,13 @@ mod tests {
     use super::{super::applied::tests::*, *};
 
     #[test]
-    fn a_tenant_can_keep_less_text_but_cannot_shorten_its_records() {
+    fn a_tenant_can_keep_fewer_answers_but_cannot_shorten_its_records() {
         let all = [
             policy("system", json!({"retention": {"requests": "90d", "audit": "700d", "usage": "1d"}})),
-            policy("ci", json!({"retention": {"requests": "900d", "answers": "0s", "audit": "1s"}})),
+            policy(
+                "ci",
+                json!({"retention": {"requests": "0s", "recommendations": "900d", "answers": "0s", "audit": "1s"}}),
+            ),
         ];
         let Kept { requests, answers, recommendations, audit, usage } = applied(&all).retention();
         assert_eq!([requests, answers, recommendations, audit, usage], [90, 0, 30, 700, 62].map(|days| DAY * days));

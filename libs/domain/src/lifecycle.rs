@@ -62,9 +62,8 @@ impl LifecycleState {
     pub fn after(self, action: Action) -> Option<Self> {
         match (self, action) {
             (_, Action::Feedback) => Some(self),
-            (Self::Applied, _) => None,
+            (Self::Applied | Self::Superseded | Self::Expired, _) | (Self::Rejected, Action::Apply) => None,
             (_, Action::Reject) => Some(Self::Rejected),
-            (Self::Superseded | Self::Expired, _) | (Self::Rejected, Action::Apply) => None,
             (_, Action::Accept) => Some(Self::Accepted),
             (_, Action::Apply) => Some(Self::Applied),
         }
@@ -91,10 +90,12 @@ mod tests {
     use super::{LifecycleState::*, *};
 
     #[test]
-    fn only_what_is_open_or_accepted_can_be_applied_and_that_is_final() {
+    fn only_what_is_open_or_accepted_can_be_applied_and_nothing_leads_out_of_an_ending() {
         let applicable = LifecycleState::VARIANTS.iter().filter(|state| state.after(Action::Apply).is_some());
         assert!(applicable.eq(&[Generated, Viewed, Accepted]));
-        assert_eq!([Action::Accept, Action::Reject].map(|action| Applied.after(action)), [None, None]);
+        for last in [Applied, Superseded, Expired] {
+            assert_eq!([Action::Accept, Action::Reject].map(|action| last.after(action)), [None, None]);
+        }
         assert!(LifecycleState::VARIANTS.iter().all(|state| state.after(Action::Feedback) == Some(*state)));
     }
 }

@@ -28,6 +28,7 @@ pub struct Sampling {
     pub top_p: Option<String>,
     /// Seed for the sampler, where the server takes one.
     #[serde(skip_serializing_if = "Option::is_none")]
+    #[schemars(range(min = i32::MIN, max = i32::MAX))]
     pub seed: Option<i32>,
 }
 

@@ -19,6 +19,8 @@ use crate::{
 pub const TOKEN_HEADER: &str = "forgeyard-token";
 /// The most that one input may hold in the broker, which all tenants share.
 pub const MAX_UPLOAD_BYTES: usize = 32 << 20;
+/// The most that one tenant's uploads may total, until tasks have taken them.
+pub const MAX_UPLOADED_BYTES: usize = 2 * MAX_UPLOAD_BYTES;
 /// A shorter text is found by chance, and purging it would take far more than was meant.
 pub const LEAST_PURGED_BYTES: usize = 8;
 
@@ -199,6 +201,8 @@ pub struct Purged {
     pub tasks: Vec<String>,
     /// The requests that carried it to a model.
     pub sent: Vec<Record>,
+    /// How many requests could not be searched, because their bodies are no longer kept.
+    pub unsearched: i64,
 }
 
 #[cfg(test)]

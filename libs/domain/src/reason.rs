@@ -68,6 +68,7 @@ pub enum Reason {
     ModelRefused,
     InvalidAnswer,
     OutcomeUnknown,
+    JoinedCallFailed,
     // A decision does not count.
     TargetNotFound,
     DigestMismatch,

@@ -66,17 +66,17 @@ impl Recommendation {
 
     /// Leaves where to look, and what code concluded. A model's words go too, since they can quote.
     pub fn withhold(self) -> Self {
-        // Every field is named, so that a new one cannot slip through.
-        let failure = |Failure { job, step, exit_code, cause, signature, also_in, evidence, .. }| Failure {
-            job,
-            step,
+        // Every field is named, so that a new one cannot slip through. A job's or step's name may be read from the log.
+        let failure = |Failure { exit_code, cause, signature, evidence, .. }| Failure {
+            job: None,
+            step: None,
             exit_code,
             test: None,
             file: None,
             line: None,
             cause,
             signature,
-            also_in,
+            also_in: Vec::new(),
             explanation: WITHHELD.to_owned(),
             next_step: WITHHELD.to_owned(),
             evidence,

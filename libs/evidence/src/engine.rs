@@ -61,6 +61,11 @@ impl<'a> Engine<'a> {
         Self { max_input_bytes: max_input_bytes.min(MAX_INPUT_BYTES), ..self }
     }
 
+    /// For the inputs that are added after it.
+    pub fn redact_with(&mut self, redactor: &'a Redactor) {
+        self.redactor = redactor;
+    }
+
     /// Learns the log of a run that passed, for the inputs that are added after it.
     pub fn add_baseline(&mut self, bytes: Vec<u8>) -> Result<(), Unreadable> {
         let mut result = Ok(());

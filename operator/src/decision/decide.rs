@@ -4,7 +4,9 @@ use forgeyard_crds::{AiDecision, AiTask, Decided, Lifecycle, MAX_DECISIONS, cond
 use forgeyard_domain::{
     lifecycle::{Action, Freshness, FreshnessState},
     reason::{Problem, Reason},
+    text::clip,
 };
+use forgeyard_evidence::Redacted;
 use jiff::Timestamp;
 use kube::ResourceExt;
 
@@ -53,14 +55,19 @@ pub(super) fn decide(observed: &Observed, now: Timestamp) -> Result<Lifecycle, P
         user: spec.by.user.clone(),
         time: whole_seconds(now),
         rating: spec.rating,
-        comment: spec.comment.clone(),
-        link: spec.link.clone(),
+        comment: masked(&spec.comment, 1024),
+        link: masked(&spec.link, 512),
     });
     if lifecycle.decisions.len() > MAX_DECISIONS {
         let oldest = lifecycle.decisions.iter().position(|decided| decided.action != Action::Apply);
         lifecycle.decisions.remove(oldest.unwrap_or_default());
     }
     Ok(lifecycle)
+}
+
+/// A decision can be deleted, but its copy stays with the task.
+fn masked(words: &Option<String>, max_bytes: usize) -> Option<String> {
+    words.as_deref().map(|words| clip(&Redacted::new(words), max_bytes))
 }
 
 fn may_apply(observed: &Observed) -> Result<(), Problem> {

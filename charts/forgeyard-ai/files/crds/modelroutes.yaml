@@ -112,6 +112,8 @@ spec:
                 default: 0
                 description: Among routes of one namespace that fit, the highest priority wins, then the first by name.
                 format: int32
+                maximum: 2147483647.0
+                minimum: -2147483648.0
                 type: integer
               taskTypes:
                 description: The task types that the route takes. Empty means all.
@@ -202,6 +204,7 @@ spec:
                       - ModelRefused
                       - InvalidAnswer
                       - OutcomeUnknown
+                      - JoinedCallFailed
                       - TargetNotFound
                       - DigestMismatch
                       - WrongState

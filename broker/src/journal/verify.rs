@@ -2,17 +2,12 @@
 
 use std::ops::ControlFlow;
 
-use forgeyard_domain::{
-    audit::{Chain, Event, Record},
-    digest::Digest,
-    reader::Verified,
-};
+use forgeyard_domain::{audit::Chain, digest::Digest, reader::Verified};
 
-use super::Audit;
-use crate::{
-    journal::{self, Start},
-    store::StoreError,
-};
+use serde::Serialize;
+
+use super::{Journal, Start, line::is_sealed, parse, tidy::expiry};
+use crate::store::StoreError;
 
 struct Check {
     found: Verified,
@@ -28,8 +23,8 @@ impl Check {
         if self.first.is_some() && place != self.last + 1 {
             return Err(format!("Records are missing between {} and {place}.", self.last));
         }
-        let record = journal::parse(line).ok_or_else(|| format!("Record {place} cannot be read."))?;
-        if !journal::is_sealed(line, record.hash) {
+        let record = parse(line).ok_or_else(|| format!("Record {place} cannot be read."))?;
+        if !is_sealed(line, record.hash) {
             return Err(format!("Record {place} has been changed: it does not match its hash."));
         }
         if record.sequence != place || record.chain != self.found.chain {
@@ -38,7 +33,7 @@ impl Check {
         if (self.first.is_some() || place == 1) && record.previous != self.found.head {
             return Err(format!("Record {place} does not follow from the one before, which has been replaced."));
         }
-        if let Ok(Record { entry: Event::Expiry { through }, .. }) = serde_json::from_slice(line) {
+        if let Some(through) = expiry(line) {
             self.expired = self.expired.max(through);
         }
         self.first.get_or_insert(place);
@@ -60,9 +55,9 @@ impl Check {
     }
 }
 
-impl Audit {
+impl<T: Serialize> Journal<T> {
     pub(crate) async fn verify(&self, chain: &Chain, anchor: Option<Digest>) -> Result<Verified, StoreError> {
-        let written = self.journal.written(chain).await.map_or(0, |head| head.sequence);
+        let written = self.locks(chain).head.lock().await.map_or(0, |head| head.sequence);
         let found = Verified { chain: chain.clone(), records: 0, head: None, has_anchor: false, fault: None };
         let mut check = Check { found, anchor, first: None, last: 0, expired: 0 };
         let mut fault = None;
@@ -70,7 +65,7 @@ impl Audit {
             fault = check.next(place, line).err();
             Ok(if fault.is_some() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) })
         };
-        self.journal.scan(chain, Start::Sequence(0), visit).await?;
+        self.scan(chain, Start::Sequence(0), visit).await?;
         Ok(Verified { fault: fault.or_else(|| check.end(written)), ..check.found })
     }
 }
@@ -79,8 +74,11 @@ impl Audit {
 mod tests {
     use std::{fs, path::PathBuf};
 
+    use forgeyard_domain::audit::Event;
+
     use super::*;
     use crate::{
+        audit::Audit,
         journal::tests::{at, chain},
         store::tests::fresh,
     };
@@ -97,7 +95,7 @@ mod tests {
     async fn fault_after(tamper: impl Fn(&dyn Fn(u64) -> PathBuf)) -> String {
         let (root, audit) = five().await;
         tamper(&|sequence| root.path().join(format!("audit/ci/u/{sequence:012}.jsonl")));
-        audit.verify(&chain(), None).await.unwrap().fault.unwrap_or_default()
+        audit.journal.verify(&chain(), None).await.unwrap().fault.unwrap_or_default()
     }
 
     fn edit(path: PathBuf, reseal: bool) {
@@ -124,9 +122,9 @@ mod tests {
     #[tokio::test]
     async fn what_retention_removed_is_no_fault() {
         let (_root, audit) = five().await;
-        let anchor = audit.verify(&chain(), None).await.unwrap().head;
-        audit.expire(&chain(), at(4)).await.unwrap();
-        let found = audit.verify(&chain(), anchor).await.unwrap();
+        let anchor = audit.journal.verify(&chain(), None).await.unwrap().head;
+        audit.journal.expire(&chain(), at(4)).await.unwrap();
+        let found = audit.journal.verify(&chain(), anchor).await.unwrap();
         assert_eq!((found.records, found.has_anchor, found.fault), (3, true, None));
     }
 }
