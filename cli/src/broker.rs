@@ -125,7 +125,7 @@ async fn token(cluster: &Cluster, tenant: &str, account: Account) -> Result<Stri
     let why = match accounts.create_token_request(name, &PostParams::default(), &request).await {
         Ok(granted) => return Ok(granted.status.map(|status| status.token).unwrap_or_default()),
         Err(kube::Error::Api(status)) if status.is_forbidden() => {
-            format!("that takes the ClusterRole {role}, bound in namespace {namespace}")
+            format!("you need the ClusterRole {role}, bound in namespace {namespace}")
         }
         Err(kube::Error::Api(status)) if status.is_not_found() => match account {
             Account::InTenant(..) => {
@@ -154,7 +154,7 @@ async fn direct(cluster: &Cluster) -> Result<Option<(reqwest::Client, &str)>, Cl
 
 fn parsed<T: DeserializeOwned>(body: &[u8]) -> Result<T, CliError> {
     serde_json::from_slice(body).map_err(|error| {
-        CliError::BrokerRefused(format!("its answer cannot be read ({error}). Use the command of the same version"))
+        CliError::Failed(format!("the broker's answer cannot be read ({error}). Use the command of its version"))
     })
 }
 

@@ -182,5 +182,5 @@ fn enable_does_what_the_chart_does_and_an_upload_is_masked_by_the_clusters_polic
     assert!(page.contains("  stdin\n") && page.contains("got [REDACTED:custom]"), "{page}");
     assert!(!installation.stored().contains("X47110"));
     let page = user.try_run("explain-failure - --upload --data-class confidential", LOG).unwrap();
-    assert!(page.contains("takes the ClusterRole forgeyard-ai-security-context") && !page.contains("cart"), "{page}");
+    assert!(page.contains("need the ClusterRole forgeyard-ai-security-context") && !page.contains("cart"), "{page}");
 }

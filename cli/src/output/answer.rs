@@ -99,7 +99,7 @@ impl Answer {
     pub(super) fn explanation<'a>(&self, failure: &'a Failure) -> Option<&'a str> {
         let named =
             failure.test.as_ref().and_then(|test| failure.explanation.strip_prefix(&format!("Test {test} failed: ")));
-        (failure.explanation != self.recommendation.summary).then(|| named.unwrap_or(&failure.explanation))
+        (failure.explanation != self.recommendation.summary && self.recommendation.withheld.is_none()).then(|| named.unwrap_or(&failure.explanation))
     }
 
     pub(super) fn caveats(&self) -> Vec<String> {
