@@ -9,6 +9,12 @@ mod support;
 
 mod api {
     mod admission;
+    mod agents {
+        mod approvals;
+        mod budgets;
+        mod injection;
+        mod tools;
+    }
     mod audit;
     mod chart;
     mod cli;
@@ -24,6 +30,7 @@ mod api {
 }
 
 mod e2e {
+    mod agents;
     mod evidence;
     mod governance;
     mod main_job;

@@ -5,9 +5,11 @@ pub(crate) mod denials;
 
 use std::ops::ControlFlow;
 
+use forgeyard_crds::{AiTask, owner_of};
 use forgeyard_domain::{
     audit::{Chain, Event, Object, Record},
     reader::{AuditPage, AuditQuery},
+    step::RunKind,
 };
 use jiff::Timestamp;
 use kube::ResourceExt;
@@ -27,11 +29,18 @@ pub(crate) struct Audit {
 
 pub(crate) fn object(of: &impl ResourceExt) -> Object {
     Object {
+        kind: None,
         namespace: of.namespace(),
         name: of.name_any(),
         uid: of.uid().unwrap_or_default(),
         generation: of.meta().generation.unwrap_or_default(),
     }
+}
+
+/// `task` may stand for a run, or for one of its steps.
+pub(crate) fn run_object(kind: RunKind, task: &AiTask) -> Object {
+    let whole = object(task);
+    Object { kind: Some(kind).filter(|kind| *kind != RunKind::AiTask), uid: owner_of(&whole.uid).to_owned(), ..whole }
 }
 
 impl Audit {

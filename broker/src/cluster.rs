@@ -1,9 +1,12 @@
 //! What the broker reads as itself: our own resources, and namespaces.
 
-use forgeyard_crds::{AiPolicy, AiTask, Policies};
-use forgeyard_domain::audit::Chain;
-use k8s_openapi::api::core::v1::Namespace;
-use kube::{Api, ResourceExt, api::ListParams};
+use std::fmt::Debug;
+
+use forgeyard_crds::{AiAgentRun, AiPolicy, AiTask, Policies};
+use forgeyard_domain::{audit::Chain, step::RunKind};
+use k8s_openapi::{NamespaceResourceScope, api::core::v1::Namespace};
+use kube::{Api, Resource, ResourceExt, api::ListParams};
+use serde::de::DeserializeOwned;
 
 use crate::{Broker, error::BrokerError};
 
@@ -40,13 +43,23 @@ impl Broker {
         Ok(Api::all(self.client.clone()).get_opt(namespace).await?.as_ref().map(chain_of))
     }
 
-    pub(crate) async fn task(&self, namespace: &str, name: &str) -> Result<AiTask, BrokerError> {
-        let task = Api::namespaced(self.client.clone(), namespace).get_opt(name).await?;
-        task.ok_or_else(|| BrokerError::NotFound(format!("there is no AiTask {name} in namespace {namespace}")))
+    /// A run comes as the task that stands for the whole of it.
+    pub(crate) async fn task(&self, kind: RunKind, namespace: &str, name: &str) -> Result<AiTask, BrokerError> {
+        let client = self.client.clone();
+        let task = match kind {
+            RunKind::AiTask => Api::namespaced(client, namespace).get_opt(name).await?,
+            RunKind::AiAgentRun => {
+                Api::namespaced(client, namespace).get_opt(name).await?.as_ref().map(AiAgentRun::as_task)
+            }
+        };
+        task.ok_or_else(|| BrokerError::NotFound(format!("there is no {kind} {name} in namespace {namespace}")))
     }
 
     /// A page at a time, so that history costs no memory.
-    pub(crate) async fn each_task(&self, namespace: Option<&str>, mut visit: impl FnMut(AiTask)) -> kube::Result<()> {
+    pub(crate) async fn each<K>(&self, namespace: Option<&str>, mut visit: impl FnMut(K)) -> kube::Result<()>
+    where
+        K: Resource<Scope = NamespaceResourceScope, DynamicType = ()> + Clone + DeserializeOwned + Debug,
+    {
         let client = self.client.clone();
         let tasks = namespace.map_or_else(|| Api::all(client.clone()), |name| Api::namespaced(client.clone(), name));
         let mut page = ListParams::default().limit(100);

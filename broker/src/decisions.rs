@@ -1,11 +1,16 @@
 //! The broker's part in a decision: it goes into the audit log before it takes effect.
 
 use forgeyard_crds::AiDecision;
-use forgeyard_domain::{audit::Event, lifecycle::Rating, reason::Reason, step::DecisionReport};
+use forgeyard_domain::{
+    audit::Event,
+    lifecycle::{Action, Rating},
+    reason::Reason,
+    step::{DecisionReport, RunKind},
+};
 use forgeyard_evidence::Redacted;
 use kube::{Api, ResourceExt};
 
-use crate::{Broker, answers::Request, audit, error::BrokerError};
+use crate::{Broker, agent, answers::Request, audit, error::BrokerError};
 
 /// Safe to repeat. What was decided, and by whom, is read from the AiDecision itself.
 pub(crate) async fn record(broker: &Broker, uid: &str, report: DecisionReport) -> Result<(), BrokerError> {
@@ -15,7 +20,7 @@ pub(crate) async fn record(broker: &Broker, uid: &str, report: DecisionReport) -
     let decision = decision.filter(|decision| decision.uid().as_deref() == Some(uid)).ok_or_else(gone)?;
     let chain = broker.chain(&report.namespace).await?.ok_or_else(gone)?;
     let spec = &decision.spec;
-    let task = match broker.task(&report.namespace, &spec.target.name).await {
+    let task = match broker.task(spec.target.kind, &report.namespace, &spec.target.name).await {
         Err(BrokerError::NotFound(_)) => None,
         found => Some(found?),
     };
@@ -29,9 +34,15 @@ pub(crate) async fn record(broker: &Broker, uid: &str, report: DecisionReport) -
             .forget(&recommendation.provenance.provider)
             .await?;
     }
+    if spec.action == Action::Approve && outcome == Reason::Succeeded && report.user_verified {
+        agent::note_approval(broker, &chain, &decision).await?;
+    }
     let event = Event::Decision {
         decision: audit::object(&decision),
-        task: spec.target.name.clone(),
+        task: match spec.target.kind {
+            RunKind::AiTask => spec.target.name.clone(),
+            kind => kind.slash(&spec.target.name),
+        },
         recommendation: task.as_ref().and_then(|task| Some(task.recommendation()?.id.clone())),
         action: spec.action,
         user: spec.by.user.clone(),

@@ -52,6 +52,16 @@ impl Flights {
         }
     }
 
+    /// Cancels some steps, and waits until they have ended.
+    pub(crate) async fn stop(&self, wanted: impl Fn(&Key) -> bool) {
+        let flights: Vec<_> =
+            self.0.lock().iter().filter(|(key, _)| wanted(key)).map(|(_, flight)| flight.clone()).collect();
+        for Flight { outcome, cancel } in flights {
+            cancel.cancel();
+            let _ = outcome.await;
+        }
+    }
+
     /// Waits for the steps that are under way.
     pub(crate) async fn drain(&self) {
         let outcomes: Vec<_> = self.0.lock().values().map(|flight| flight.outcome.clone()).collect();

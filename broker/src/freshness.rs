@@ -10,14 +10,14 @@ use forgeyard_sources::SourceError;
 use jiff::{SignedDuration, Timestamp};
 use kube::Api;
 
-use crate::{Broker, cluster::Tenant, error::BrokerError};
+use crate::{Broker, cluster::Tenant, error::BrokerError, tenants::READER};
 
 pub(crate) async fn of(broker: &Broker, tenant: &Tenant, task: &AiTask) -> Result<Freshness, BrokerError> {
     let (Some(recommendation), Some(context)) = (task.recommendation(), task.context()) else {
         return Ok(FreshnessState::Unknown.because("The task has no recommendation."));
     };
     let looking = async {
-        let cluster = broker.tenants.cluster_as(&tenant.chain.namespace, &tenant.chain.uid).await?;
+        let cluster = broker.tenants.cluster_as(&tenant.chain, READER).await?;
         futures::future::try_join_all(context.objects.iter().map(|seen| cluster.look_again(seen))).await
     };
     let now = match looking.await {
@@ -27,7 +27,9 @@ pub(crate) async fn of(broker: &Broker, tenant: &Tenant, task: &AiTask) -> Resul
             return Err(error.into());
         }
         Err(SourceError::Final(problem)) => return Ok(FreshnessState::Unknown.because(problem.message)),
-        Err(SourceError::NotYet(message)) => return Ok(FreshnessState::Unknown.because(message)),
+        Err(SourceError::NotYet(message) | SourceError::Forbidden(message)) => {
+            return Ok(FreshnessState::Unknown.because(message));
+        }
     };
     let provider = Api::all(broker.client.clone()).get_opt(&recommendation.provenance.provider).await?;
     let observed = Observed {

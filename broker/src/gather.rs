@@ -9,7 +9,6 @@ use std::{
 
 use forgeyard_crds::{AiTaskSpec, EvidenceFormat, KeyRef, ObjectKind};
 use forgeyard_domain::{
-    audit::Chain,
     reader::MAX_UPLOAD_BYTES,
     reason::{Problem, Reason},
     routing::DataClass,
@@ -25,6 +24,7 @@ use crate::{
     answers::Request,
     classify::{self, Marks},
     step::{Step, StepError},
+    tenants::READER,
     uploads::Upload,
 };
 
@@ -59,16 +59,19 @@ impl Turns {
 
 #[tracing::instrument(name = "ai.context", skip_all)]
 pub(crate) async fn run(broker: &Broker, step: &Step) -> Result<StepResult, StepError> {
-    let (Chain { namespace, uid }, spec) = (&step.tenant.chain, &step.task.spec);
+    let (uid, spec) = (&step.tenant.chain.uid, &step.task.spec);
     let _turn = step.cancel.run_until_cancelled(broker.gathering.turn(uid)).await.ok_or(StepError::NotCurrent)?;
     let redactor = step.redactor(Vec::new())?;
-    let reading =
-        async { read(&broker.tenants.cluster_as(namespace, uid).await?, spec, |id| broker.uploads.get(uid, id)).await };
+    let reading = async {
+        read(&broker.tenants.cluster_as(&step.tenant.chain, READER).await?, spec, |id| broker.uploads.get(uid, id))
+            .await
+    };
     let reading = step.cancel.run_until_cancelled(tokio::time::timeout(READ_WITHIN, reading));
     let mut evidence = match reading.await.ok_or(StepError::NotCurrent)? {
         Ok(Ok(evidence)) => evidence,
         Ok(Err(SourceError::NotYet(message))) => return Ok(StepResult::NotYet { message }),
         Ok(Err(SourceError::Final(problem))) => return Err(problem.into()),
+        Ok(Err(SourceError::Forbidden(message))) => return Err(Reason::EvidenceUnavailable.because(message).into()),
         Ok(Err(SourceError::Api(error))) => {
             broker.tenants.forget(uid);
             return Err(error.into());
@@ -99,17 +102,17 @@ pub(crate) async fn run(broker: &Broker, step: &Step) -> Result<StepResult, Step
 }
 
 #[derive(Default)]
-struct Evidence {
-    of_subject: Gathered,
+pub(crate) struct Evidence {
+    pub(crate) of_subject: Gathered,
     /// From spec.evidence, each with whether it is optional.
-    listed: Vec<(Log, bool)>,
+    pub(crate) listed: Vec<(Log, bool)>,
     /// What the task and its uploads state.
     classes: Vec<DataClass>,
     /// The values of those that the subject's pods use.
-    secrets: Vec<String>,
+    pub(crate) secrets: Vec<String>,
 }
 
-async fn read(
+pub(crate) async fn read(
     cluster: &Cluster,
     spec: &AiTaskSpec,
     uploaded: impl Fn(&str) -> Option<Arc<Upload>>,
@@ -141,6 +144,7 @@ async fn read(
         match log {
             Ok(log) => listed.push((Log { format, ..log }, evidence.optional)),
             Err(SourceError::Final(problem)) if evidence.optional => of_subject.lacks(source, &problem.message),
+            Err(SourceError::Forbidden(message)) if evidence.optional => of_subject.lacks(source, &message),
             Err(error) => return Err(error),
         }
     }

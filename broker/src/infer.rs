@@ -6,14 +6,15 @@ mod target;
 
 use std::time::Instant;
 
-use forgeyard_advisor::{Advice, Consultation, Origin};
+use forgeyard_advisor::{Advice, Brief, Consultation, FailureSummary, Origin, RootCause};
 use forgeyard_crds::{AiProvider, Attempt};
 use forgeyard_domain::{
     budget::Usage,
     digest::Digest,
     model::Tokens,
     reason::{Problem, Reason},
-    step::{Context, GATHER_STEP, StepResult},
+    routing::TaskType,
+    step::{Context, GATHER_STEP, RunKind, StepResult},
 };
 use forgeyard_evidence::{Bundle, Redacted};
 use forgeyard_providers::Adapter;
@@ -35,7 +36,7 @@ use crate::{
 const MOST_LABELS: usize = 32;
 
 /// An attempt whose provider has been admitted.
-struct Asking<'a> {
+pub(crate) struct Asking<'a> {
     broker: &'a Broker,
     step: &'a Step,
     attempt: &'a Attempt,
@@ -43,22 +44,32 @@ struct Asking<'a> {
     provider: AiProvider,
 }
 
+/// A model's checked answer.
+pub(crate) struct Said<A> {
+    pub(crate) answer: A,
+    pub(crate) origin: Origin,
+    pub(crate) usage: Usage,
+    /// What was wrong with the first answer, if this is the second.
+    rejected: Option<String>,
+}
+
 #[tracing::instrument(name = "ai.infer", skip_all)]
 pub(crate) async fn run(broker: &Broker, step: &Step) -> Result<StepResult, StepError> {
-    let (_, attempt) = step.task.open_attempt().ok_or(StepError::NotCurrent)?;
     let mut context = step.task.context().ok_or(StepError::NotCurrent)?.clone();
     // The broker's own record of the classes comes before the operator's copy of it.
     if let Some(StepResult::Gathered(own)) = step.run.record(GATHER_STEP).await?.and_then(|record| record.result) {
         context = own;
     }
-    let provider = admitted(broker, &step.tenant, &attempt.provider, &context).await?;
-    let asking = Asking { broker, step, attempt, context, provider };
-    if asking.provider.spec.rules.is_none() {
-        return asking.reuse_or_ask().await;
+    let asking = Asking::admit(broker, step, context).await?;
+    if !asking.is_rules() {
+        return asking.reuse_or_advise().await;
     }
     let (bundle, question) = asking.inputs().await?;
-    let origin = asking.origin(question.as_ref());
-    Ok(answered(forgeyard_advisor::by_rules(&bundle), origin, Usage::default(), None))
+    let answer = match step.task.spec.type_ {
+        TaskType::FailureSummary => forgeyard_advisor::by_rules(&bundle),
+        TaskType::RootCauseHypothesis => forgeyard_advisor::hypotheses_by_rules(&bundle),
+    };
+    Ok(answered(Said { answer, origin: asking.origin(question.as_ref()), usage: Usage::default(), rejected: None }))
 }
 
 /// The provider, as it is now, if it may be given the evidence.
@@ -70,7 +81,7 @@ async fn admitted(broker: &Broker, tenant: &Tenant, name: &str, context: &Contex
     Ok(provider)
 }
 
-fn answered(advice: Advice, origin: Origin, usage: Usage, rejected: Option<String>) -> StepResult {
+fn answered(Said { answer: advice, origin, usage, rejected }: Said<Advice>) -> StepResult {
     let rejected = rejected.map(|why| Redacted::new(&why).to_string());
     StepResult::Answered {
         lines_shown: advice.lines_shown,
@@ -80,13 +91,30 @@ fn answered(advice: Advice, origin: Origin, usage: Usage, rejected: Option<Strin
     }
 }
 
-impl Asking<'_> {
-    async fn reuse_or_ask(&self) -> Result<StepResult, StepError> {
+impl<'a> Asking<'a> {
+    pub(crate) async fn admit(broker: &'a Broker, step: &'a Step, context: Context) -> Result<Self, StepError> {
+        let (_, attempt) = step.task.open_attempt().ok_or(StepError::NotCurrent)?;
+        let provider = admitted(broker, &step.tenant, &attempt.provider, &context).await?;
+        Ok(Self { broker, step, attempt, context, provider })
+    }
+
+    pub(crate) fn is_rules(&self) -> bool {
+        self.provider.spec.rules.is_some()
+    }
+
+    async fn advise(&self) -> Result<StepResult, StepError> {
+        match self.step.task.spec.type_ {
+            TaskType::FailureSummary => self.ask(&FailureSummary, answered).await,
+            TaskType::RootCauseHypothesis => self.ask(&RootCause, answered).await,
+        }
+    }
+
+    async fn reuse_or_advise(&self) -> Result<StepResult, StepError> {
         let Self { broker, step, provider, .. } = self;
         let policies = step.tenant.policies();
         let kept_for = policies.retention().answers;
         if kept_for.is_zero() {
-            return self.ask().await;
+            return self.advise().await;
         }
         let request = Request::of(&broker.store, &step.tenant.chain.uid, &step.task, self.context.bundle);
         let specs: Vec<_> = policies.all().map(|policy| &policy.spec).collect();
@@ -110,7 +138,7 @@ impl Asking<'_> {
         {
             return self.reuse(answer).await;
         }
-        let result = self.ask().await?;
+        let result = self.advise().await?;
         match &result {
             StepResult::Answered { recommendation, lines_shown, .. } => {
                 let answer = Answer { terms, recommendation: (**recommendation).clone(), lines_shown: *lines_shown };
@@ -139,7 +167,11 @@ impl Asking<'_> {
         })
     }
 
-    async fn ask(&self) -> Result<StepResult, StepError> {
+    pub(crate) async fn ask<B: Brief>(
+        &self,
+        brief: &B,
+        finish: impl FnOnce(Said<B::Answer>) -> StepResult,
+    ) -> Result<StepResult, StepError> {
         let Self { broker, step, provider, attempt, .. } = self;
         if provider.spec.managed.is_some() && attempt.pod.is_none() {
             return Ok(StepResult::NotYet { message: "There is no answer to reuse, so a pod is needed.".to_owned() });
@@ -147,11 +179,11 @@ impl Asking<'_> {
         let (bundle, question) = self.inputs().await?;
         let (target, limits) = (Target::of(broker, step, provider, attempt).await?, self.limits().await?);
         let egress = Egress::new(self, &target, &limits);
-        let (consultation, took) = self.consult(&egress, &target, &limits, (&bundle, question.as_ref())).await;
+        let (consultation, took) = self.consult(brief, &egress, &target, &limits, (&bundle, question.as_ref())).await;
         let usage = limits.bill(consultation.tokens, took);
         egress.settle(usage).await;
         Ok(match consultation.advice {
-            Ok(advice) => {
+            Ok(answer) => {
                 let reported = consultation.model_version.map(|version| Redacted::new(&version).to_string());
                 let origin = Origin {
                     model: provider.spec.model.clone(),
@@ -159,7 +191,7 @@ impl Asking<'_> {
                     sampling: provider.spec.sampling.clone(),
                     ..self.origin(question.as_ref())
                 };
-                answered(advice, origin, usage, consultation.rejected)
+                finish(Said { answer, origin, usage, rejected: consultation.rejected })
             }
             Err(Problem { reason: Reason::Queued, message }) => StepResult::NotYet { message },
             // A server's error text is as untrusted as a log, and may quote the prompt.
@@ -173,13 +205,14 @@ impl Asking<'_> {
         })
     }
 
-    async fn consult(
+    async fn consult<B: Brief>(
         &self,
+        brief: &B,
         egress: &Egress<'_>,
         target: &Target,
         limits: &Limits,
         (bundle, question): (&Bundle, Option<&Redacted>),
-    ) -> (Consultation, std::time::Duration) {
+    ) -> (Consultation<B::Answer>, std::time::Duration) {
         let adapter = Adapter {
             server: target.server.clone(),
             context_window: limits.room.context_window,
@@ -194,13 +227,12 @@ impl Asking<'_> {
                 () = self.step.cancel.cancelled() => Reason::OutcomeUnknown.because("The call was cancelled."),
             };
             let reserved = egress.reserved().await;
-            let tokens = Tokens { input: reserved.input_tokens, output: reserved.output_tokens };
-            Consultation { advice: Err(why), tokens, model_version: None, rejected: None }
+            (why, Tokens { input: reserved.input_tokens, output: reserved.output_tokens })
         };
         let started = Instant::now();
         let consultation = tokio::select! {
-            consultation = forgeyard_advisor::ask(&adapter, bundle, question, |paid| egress.room_after(paid)) => consultation,
-            consultation = cut_short => consultation,
+            consultation = forgeyard_advisor::consult(&adapter, brief, bundle, question, |paid| egress.room_after(paid)) => consultation,
+            (why, tokens) = cut_short => Consultation { advice: Err(why), tokens, model_version: None, rejected: None },
         };
         (consultation, started.elapsed())
     }
@@ -209,7 +241,7 @@ impl Asking<'_> {
         let step = self.step;
         // Status misses a call that the operator gave up on, and the store may have been lost: believe the higher.
         let in_status = step.task.status.as_ref().and_then(|status| status.usage).unwrap_or_default();
-        let spent = in_status.at_least(step.run.spent_before(step.number).await?);
+        let spent = in_status.at_least(step.spent_earlier + step.run.spent_before(step.number).await?);
         let allowance = step.tenant.policies().budget(step.task.budget()).allowance(spent);
         Ok(Limits::new(&self.provider, allowance, step.deadline.duration_since(Timestamp::now())))
     }
@@ -236,12 +268,12 @@ impl Asking<'_> {
     }
 
     fn tab(&self) -> Tab {
-        let Step { task, tenant, number, .. } = self.step;
+        let Step { kind, task, tenant, number, .. } = self.step;
         // The namespace's come last and win, so that a task cannot bill another team.
         let labels = task.labels().clone().into_iter().take(MOST_LABELS).chain(tenant.namespace.labels().clone());
         let call = Call {
             started: Timestamp::now(),
-            task: task.name_any(),
+            task: if *kind == RunKind::AiTask { task.name_any() } else { kind.slash(&task.name_any()) },
             task_uid: task.uid().unwrap_or_default(),
             step: *number,
             provider: self.attempt.provider.clone(),

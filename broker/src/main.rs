@@ -1,5 +1,6 @@
 //! The broker acts: it reads evidence as the tenant, calls models, and keeps what it did.
 
+mod agent;
 mod answers;
 mod audit;
 mod auth;

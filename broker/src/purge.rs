@@ -5,6 +5,7 @@ use std::{
     ops::ControlFlow,
 };
 
+use forgeyard_crds::{AiAgentRun, AiTask, owner_of};
 use forgeyard_domain::{
     audit::{self, Caller, Chain, Event},
     reader::{LEAST_PURGED_BYTES, PurgeRequest, Purged},
@@ -13,7 +14,7 @@ use forgeyard_domain::{
 };
 use futures::TryStreamExt;
 use kube::ResourceExt;
-use serde_json::json;
+use serde_json::{Value, json};
 
 use crate::{
     Broker,
@@ -65,17 +66,15 @@ pub(crate) async fn run(
     }
     // By a bundle's digest or a task's uid.
     let named: HashSet<_> = found.iter().flat_map(|(_, paths)| paths).filter_map(|path| path.parts().nth(3)).collect();
-    let named: HashSet<_> = named.iter().map(AsRef::as_ref).collect();
-    broker
-        .each_task(namespace, |task| {
-            let keys = [task.uid(), task.context().map(|context| context.bundle.hex())];
-            if keys.iter().flatten().any(|key| named.contains(key.as_str()))
-                || needle.is_in(json!(task).to_string().as_bytes())
-            {
-                purged.tasks.push(format!("{}/{}", task.namespace().unwrap_or_default(), task.name_any()));
-            }
-        })
-        .await?;
+    let named: HashSet<_> = named.iter().map(|part| owner_of(part.as_ref())).collect();
+    let holder = |task: &AiTask, whole: Value| {
+        let keys = [task.uid(), task.context().map(|context| context.bundle.hex())];
+        let holds =
+            keys.iter().flatten().any(|key| named.contains(key.as_str())) || needle.is_in(whole.to_string().as_bytes());
+        holds.then(|| format!("{}/{}", task.namespace().unwrap_or_default(), task.name_any()))
+    };
+    broker.each(namespace, |task: AiTask| purged.tasks.extend(holder(&task, json!(task)))).await?;
+    broker.each(namespace, |run: AiAgentRun| purged.runs.extend(holder(&run.as_task(), json!(run)))).await?;
     let own = broker.chain(&broker.namespace).await?;
     for (chain, paths) in found.iter().filter(|(_, paths)| !paths.is_empty()) {
         let removed: Vec<_> = paths.iter().map(ToString::to_string).collect();
@@ -125,7 +124,7 @@ async fn search(
 
 /// A step's record stays without its result, or the step would run and be paid for again.
 async fn remove(store: &Store, path: &Path) -> Result<(), StoreError> {
-    if path.parts().nth(2).is_none_or(|part| part.as_ref() != folder::RUNS) {
+    if path.parts().nth(2).is_none_or(|part| part.as_ref() != folder::RUNS) || path.extension() != Some("json") {
         return store.delete(path).await;
     }
     let mut record: Record = store.read(path).await.ok().flatten().unwrap_or_default();

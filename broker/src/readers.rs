@@ -69,7 +69,8 @@ impl Reader {
             && let Some(chain) = broker.chain(&broker.namespace).await?
         {
             let (reason, message) = (Reason::Forbidden, message.clone());
-            let denial = Event::Denial { task: None, provider: None, caller: Some(caller), reason, message };
+            let denial =
+                Event::Denial { task: None, provider: None, tool: None, caller: Some(caller), reason, message };
             broker.audit.record(&chain, denial).await?;
         }
         Err(BrokerError::Forbidden(message))

@@ -13,7 +13,7 @@ use axum::{
 use axum_server::tls_rustls::RustlsConfig;
 use forgeyard_domain::{
     lifecycle::Freshness,
-    step::{DecisionReport, StepRequest},
+    step::{DecisionReport, RunKind, StepRequest},
 };
 use tracing::Instrument;
 
@@ -34,7 +34,7 @@ const DRAIN_FOR: Duration = Duration::from_secs(20);
 pub(crate) async fn serve(broker: Arc<Broker>, listen: SocketAddr, certificate: Certificate) -> std::io::Result<()> {
     let routes = Router::new()
         .route("/runs/{uid}/steps/{n}", put(run_step).delete(cancel_step))
-        .route("/freshness/{namespace}/{name}", get(task_freshness))
+        .route("/freshness/{kind}/{namespace}/{name}", get(task_freshness))
         .route("/decisions/{uid}", put(record_decision))
         .route_layer(middleware::from_fn_with_state(broker.clone(), operator_only))
         .merge(readers::routes())
@@ -68,9 +68,9 @@ async fn operator_only(
 
 async fn task_freshness(
     State(broker): State<Arc<Broker>>,
-    Path((namespace, name)): Path<(String, String)>,
+    Path((kind, namespace, name)): Path<(RunKind, String, String)>,
 ) -> Result<Json<Freshness>, BrokerError> {
-    let (task, tenant) = (broker.task(&namespace, &name).await?, broker.tenant(&namespace).await?);
+    let (task, tenant) = (broker.task(kind, &namespace, &name).await?, broker.tenant(&namespace).await?);
     Ok(Json(freshness::of(&broker, &tenant, &task).await?))
 }
 

@@ -4,16 +4,21 @@ use std::sync::Arc;
 
 use forgeyard_crds::{AiTask, Redaction};
 use forgeyard_domain::{
+    agent::{Choice, MAX_INPUT_BYTES, Tool},
+    audit::Object,
+    budget::Usage,
     reason::{Problem, Reason},
-    step::{Context, GATHER_STEP, StepRequest, StepResult},
+    step::{Context, GATHER_STEP, RunKind, StepRequest, StepResult},
+    text::clip,
 };
-use forgeyard_evidence::{RedactionRules, Redactor};
+use forgeyard_evidence::{Redacted, RedactionRules, Redactor};
 use jiff::Timestamp;
 use kube::{Api, ResourceExt};
+use serde_json::Value;
 use tokio_util::sync::CancellationToken;
 
 use crate::{
-    Broker,
+    Broker, agent, audit,
     cluster::Tenant,
     flights::Key,
     gather, infer,
@@ -39,16 +44,24 @@ impl From<StoreError> for StepError {
     }
 }
 
+/// A step of a task, or of the task that stands for a part of an agent's run.
 pub(crate) struct Step {
+    pub(crate) kind: RunKind,
     pub(crate) number: usize,
     pub(crate) task: AiTask,
     pub(crate) tenant: Tenant,
     pub(crate) run: Run,
     pub(crate) deadline: Timestamp,
     pub(crate) cancel: CancellationToken,
+    /// By the run's earlier steps.
+    pub(crate) spent_earlier: Usage,
 }
 
 impl Step {
+    pub(crate) fn object(&self) -> Object {
+        audit::run_object(self.kind, &self.task)
+    }
+
     /// `known` are secrets to mask whatever they look like.
     pub(crate) fn redactor(&self, known: Vec<String>) -> Result<Redactor, Problem> {
         let Redaction { patterns, allow, emails } = self.tenant.policies().redaction();
@@ -66,13 +79,41 @@ pub(crate) async fn run(
     request: StepRequest,
     cancel: CancellationToken,
 ) -> Result<StepResult, StepError> {
+    if request.kind == RunKind::AiAgentRun {
+        return agent::run(broker, (uid, number), request, cancel).await;
+    }
     let tasks = Api::<AiTask>::namespaced(broker.client.clone(), &request.namespace);
     let (task, tenant) = tokio::try_join!(tasks.get_opt(&request.name), broker.tenant(&request.namespace))?;
     let task = task.filter(|task| task.uid().as_ref() == Some(&uid)).ok_or(StepError::NotCurrent)?;
     let run = broker.store.run(&tenant.chain.uid, &uid);
+    let work = async {
+        let deadline = deadline_if_current(&task, number, Timestamp::now()).ok_or(StepError::NotCurrent)?;
+        tenant.policies().admit_task(task.spec.type_)?;
+        let (task, run) = (task.clone(), run.clone());
+        let step = Step {
+            kind: RunKind::AiTask,
+            number,
+            task,
+            tenant,
+            run,
+            deadline,
+            cancel,
+            spent_earlier: Usage::default(),
+        };
+        if number == GATHER_STEP { gather::run(&broker, &step).await } else { infer::run(&broker, &step).await }
+    };
+    Ok(for_status(&task, once(&run, number, work).await?))
+}
+
+/// Gives a step's stored result, or else does its work and stores that.
+pub(crate) async fn once(
+    run: &Run,
+    number: usize,
+    work: impl Future<Output = Result<StepResult, StepError>>,
+) -> Result<StepResult, StepError> {
     match run.record(number).await {
         Ok(None) => {}
-        Ok(Some(Record { result: Some(result), .. })) => return Ok(for_status(&task, result)),
+        Ok(Some(Record { result: Some(result), .. })) => return Ok(result),
         // The broker stopped mid-call. Calling again could pay twice.
         Ok(Some(Record { reserved, .. })) => {
             let message = "The broker restarted during the call. It is charged at its worst case, and not repeated.";
@@ -80,38 +121,49 @@ pub(crate) async fn run(
         }
         Err(error) => return Ok(Problem::from(error).into()),
     }
-
-    let deadline = deadline_if_current(&task, number, Timestamp::now()).ok_or(StepError::NotCurrent)?;
-    let step = Step { number, task, tenant, run, deadline, cancel };
-    let done = match step.tenant.policies().admit_task(step.task.spec.type_) {
-        Err(refusal) => Err(refusal.into()),
-        Ok(()) if number == GATHER_STEP => gather::run(&broker, &step).await,
-        Ok(()) => infer::run(&broker, &step).await,
-    };
-    let result = match done {
-        Ok(result @ StepResult::NotYet { .. }) => return Ok(result),
+    let result = match work.await {
+        Ok(result @ (StepResult::NotYet { .. } | StepResult::Proposed { .. })) => return Ok(result),
         Ok(result) => result,
         Err(StepError::Final(problem)) => problem.into(),
         Err(error) => return Err(error),
     };
     // An answer that has been paid for is handed over even if it cannot be kept.
-    if let Err(error) = step.run.finish(number, &result).await {
+    if let Err(error) = run.finish(number, &result).await {
         tracing::error!(%error, "cannot store a step's result");
     }
-    Ok(for_status(&step.task, result))
+    Ok(result)
 }
 
 /// What the operator may see and write. The whole stays in the store.
-fn for_status(task: &AiTask, mut result: StepResult) -> StepResult {
-    if let StepResult::Answered { recommendation, .. } = &mut result
-        && !task.context().is_some_and(Context::is_shown)
-    {
-        **recommendation = recommendation.clone().withhold();
+pub(crate) fn for_status(task: &AiTask, mut result: StepResult) -> StepResult {
+    let is_shown = task.context().is_some_and(Context::is_shown);
+    match &mut result {
+        StepResult::Answered { recommendation, .. } if !is_shown => {
+            **recommendation = recommendation.clone().withhold()
+        }
+        StepResult::Observed { draft, .. } => *draft = None,
+        StepResult::Thought { plan, choice, .. } => {
+            plan.iter_mut().filter(|_| !is_shown).for_each(|step| *step = "Withheld.".to_owned());
+            *choice = choice.take().map(|Choice { tool, input, why, digest, .. }| match is_shown {
+                true => Choice {
+                    tool,
+                    input: clip(&Redacted::new(&input.to_string()), MAX_INPUT_BYTES).into(),
+                    why,
+                    digest,
+                    conclusion: None,
+                },
+                false => {
+                    let tool = if tool.parse::<Tool>().is_ok() { tool } else { "Unknown".to_owned() };
+                    Choice { tool, input: Value::Null, why: String::new(), digest, conclusion: None }
+                }
+            });
+        }
+        _ => {}
     }
     result
 }
 
-fn deadline_if_current(task: &AiTask, number: usize, now: Timestamp) -> Option<Timestamp> {
+pub(crate) fn deadline_if_current(task: &AiTask, number: usize, now: Timestamp) -> Option<Timestamp> {
     let status = task.status.as_ref()?;
     let is_written = match number {
         GATHER_STEP => status.context.is_none(),

@@ -5,7 +5,7 @@ use std::{
     time::Duration,
 };
 
-use forgeyard_crds::{AiDecision, AiPolicy, Kept, Policies};
+use forgeyard_crds::{AiAgentRun, AiDecision, AiPolicy, AiTask, Kept, Policies, owner_of};
 use futures::TryStreamExt;
 use jiff::{SignedDuration, Timestamp};
 use k8s_openapi::api::core::v1::Namespace;
@@ -61,9 +61,9 @@ async fn sweep(broker: &Broker, now: Timestamp) -> Result<(), BrokerError> {
     let retention = Retention::read(broker).await?;
     let decisions = Api::<AiDecision>::all(broker.client.clone()).list_metadata(&ListParams::default()).await?;
     let mut live: HashSet<_> = decisions.into_iter().filter_map(|decision| decision.metadata.uid).collect();
-    broker
-        .each_task(None, |task| live.extend(task.uid().into_iter().chain(task.context().map(|it| it.bundle.hex()))))
-        .await?;
+    let mut keep = |task: AiTask| live.extend(task.uid().into_iter().chain(task.context().map(|it| it.bundle.hex())));
+    broker.each(None, &mut keep).await?;
+    broker.each(None, |run: AiAgentRun| keep(run.as_task())).await?;
     // Trouble with one chain must not keep the others from their retention.
     let mut outcome = sweep_tenants(&broker.store, &retention, &live, now).await;
     for chain in broker.audit.journal.chains(None).await? {
@@ -77,7 +77,7 @@ async fn sweep(broker: &Broker, now: Timestamp) -> Result<(), BrokerError> {
     Ok(outcome?)
 }
 
-/// `live` has the uids of tasks and decisions, and the digests of their bundles.
+/// `live` has the uids of tasks, runs and decisions, and the digests of their bundles.
 async fn sweep_tenants(
     store: &Store,
     retention: &Retention,
@@ -90,7 +90,7 @@ async fn sweep_tenants(
         let kept_for = match parts[..] {
             [_, tenant, folder::REQUESTS, _] => retention.of(tenant).requests,
             [_, tenant, folder::ANSWERS, ..] => retention.of(tenant).answers,
-            [_, _, folder::RUNS | folder::BLOBS, name, ..] if !live.contains(name) => GRACE,
+            [_, _, folder::RUNS | folder::BLOBS, name, ..] if !live.contains(owner_of(name)) => GRACE,
             _ => continue,
         };
         if now.duration_since(written) >= kept_for {

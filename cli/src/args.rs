@@ -1,5 +1,6 @@
 //! The command line.
 
+mod agent;
 mod governance;
 
 use std::path::{Path, PathBuf};
@@ -12,7 +13,7 @@ use jiff::SignedDuration;
 
 use strum::VariantArray;
 
-pub(crate) use self::governance::*;
+pub(crate) use self::{agent::*, governance::*};
 use crate::output::Format;
 
 #[derive(Parser)]
@@ -64,6 +65,20 @@ pub(crate) enum AiCommand {
   forgeyard ai explain-failure build.log junit.xml
   forgeyard ai explain-failure job/nightly -n ci")]
     ExplainFailure(Box<Explain>),
+    /// Have an agent look into a failed Job or Pod, step by step, and ask before it runs anything
+    #[command(after_help = "Example:
+  forgeyard ai investigate job/nightly -n ci --image ci:42 --repeats 5 -- make test")]
+    Investigate(Box<Investigate>),
+    /// Let the action that an agent is waiting on run
+    Approve(Verdict),
+    /// Refuse it. The agent goes on without
+    Deny(Verdict),
+    /// Stop an agent's step and its clock
+    Pause(RunName),
+    /// Let a paused agent go on
+    Resume(RunName),
+    /// End an agent's run for good. It still writes up what it found
+    Cancel(RunName),
     /// Show the lines that a model would be given, most relevant first
     Preview(Preview),
     /// Print a file with its secrets masked, line for line
@@ -92,6 +107,9 @@ pub(crate) struct Explain {
     /// Something for the model to answer as well
     #[arg(long)]
     pub(crate) question: Option<String>,
+    /// Rank what may be behind it, each with an experiment that would tell
+    #[arg(long)]
+    pub(crate) hypotheses: bool,
     /// Send the files to the cluster, to be explained there under its routes, policy and budgets
     #[arg(long)]
     pub(crate) upload: bool,

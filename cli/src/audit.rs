@@ -3,7 +3,7 @@
 use std::io::{IsTerminal, Write};
 
 use forgeyard_domain::{
-    audit::{Chain, Event, Record},
+    audit::{Chain, Event, Object, Record},
     digest::Digest,
     reader::{AuditPage, AuditQuery, Chains, Permission, Scope, Verified, VerifyQuery},
     text::{counted, printable},
@@ -155,24 +155,34 @@ async fn body(cluster: &Cluster, record: Value) -> Result<(), CliError> {
     Ok(out.write_all(&bytes).and_then(|()| out.flush())?)
 }
 
+fn named(task: &Object) -> String {
+    task.kind.unwrap_or_default().slash(&task.name)
+}
+
 pub(crate) fn describe(event: &Event) -> String {
     match event {
         Event::Egress { task, provider, host, locality, data_classes, bytes, .. } => {
             let classes: Vec<_> = data_classes.iter().map(ToString::to_string).collect();
             format!(
-                "aitask/{} sent {bytes} bytes ({}) to {} at {host} ({locality})",
-                task.name,
+                "{} sent {bytes} bytes ({}) to {} at {host} ({locality})",
+                named(task),
                 classes.join(", "),
                 provider.name
             )
         }
         Event::Decision { task, action, user, user_verified, outcome, .. } => {
+            format!("{action} of {task} by {user}{}: {outcome}", if *user_verified { "" } else { " (unverified)" })
+        }
+        Event::Denial { task: Some(task), tool, reason, message, .. } => {
             format!(
-                "{action} of aitask/{task} by {user}{}: {outcome}",
-                if *user_verified { "" } else { " (unverified)" }
+                "{}{} {reason}: {message}",
+                named(task),
+                tool.as_ref().map(|tool| format!(" {tool}")).unwrap_or_default()
             )
         }
-        Event::Denial { task: Some(task), reason, message, .. } => format!("aitask/{} {reason}: {message}", task.name),
+        Event::Action { run, user, creates, .. } => {
+            format!("{} created {creates}, approved by {}", named(run), user.as_deref().unwrap_or("policy"))
+        }
         Event::Denial { reason, message, .. } => format!("{reason}: {message}"),
         Event::Change { resource, object, change, manager, .. } => {
             let by = manager.as_ref().map(|manager| format!(" with {manager}")).unwrap_or_default();

@@ -7,7 +7,7 @@ use forgeyard_domain::step::TRUST_CONFIG_MAP;
 use futures::StreamExt;
 use jiff::{SignedDuration, Timestamp};
 use k8s_openapi::{NamespaceResourceScope, api::core::v1::ConfigMap};
-use kube::{Api, Client, Config, Resource, ResourceExt, config::KubeConfigOptions};
+use kube::{Api, Client, Config, Resource, ResourceExt, api::ListParams, config::KubeConfigOptions};
 use kube_runtime::{WatchStreamExt, watcher};
 use serde::de::DeserializeOwned;
 
@@ -46,6 +46,23 @@ impl Cluster {
 
     pub(crate) fn api<K: Resource<Scope = NamespaceResourceScope, DynamicType = ()>>(&self) -> Api<K> {
         Api::namespaced(self.client.clone(), &self.namespace)
+    }
+
+    /// A page at a time, in this namespace or in all.
+    pub(crate) async fn each<K>(&self, everywhere: bool, mut visit: impl FnMut(K)) -> Result<(), CliError>
+    where
+        K: Resource<Scope = NamespaceResourceScope, DynamicType = ()> + Clone + DeserializeOwned + Debug,
+    {
+        let (api, mut page) =
+            (if everywhere { Api::all(self.client.clone()) } else { self.api() }, ListParams::default().limit(200));
+        loop {
+            let listed = api.list(&page).await?;
+            listed.items.into_iter().for_each(&mut visit);
+            page.continue_token = listed.metadata.continue_.filter(|token| !token.is_empty());
+            if page.continue_token.is_none() {
+                return Ok(());
+            }
+        }
     }
 
     /// What the broker has published. It is there in every installation.
@@ -89,6 +106,12 @@ impl Cluster {
         }
         Ok(object)
     }
+}
+
+pub(crate) fn created_by_cli<K: Resource>(mut object: K, name_prefix: String) -> K {
+    (object.meta_mut().name, object.meta_mut().generate_name) = (None, Some(name_prefix));
+    object.labels_mut().insert("ai.forgeyard.dev/created-by".to_owned(), "cli".to_owned());
+    object
 }
 
 /// For `generateName`, which takes at most 58 characters.

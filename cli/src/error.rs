@@ -23,7 +23,7 @@ pub(crate) enum CliError {
     NotInstalled,
     #[error("the cluster refused: {0}")]
     Refused(String),
-    #[error("AiTask {task} has no answer ({}). {}", .problem.reason, .problem.message)]
+    #[error("{task} has no answer ({}). {}", .problem.reason, .problem.message)]
     TaskFailed { task: String, problem: Problem },
     #[error("{0} was deleted before it had ended")]
     Deleted(String),

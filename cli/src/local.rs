@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use forgeyard_advisor::{Consultation, Origin, Room};
+use forgeyard_advisor::{Advice, Brief, Consultation, FailureSummary, Origin, Room, RootCause};
 use forgeyard_domain::{
     budget::Usage,
     model::{ModelApi, Sampling},
@@ -41,7 +41,11 @@ pub(crate) async fn explain(asked: Explain) -> Result<Answer, CliError> {
     let question = asked.question.map(|question| redactor.line(&question));
     let failed = |problem: Problem| CliError::ModelFailed(problem.reason.because(&*redactor.line(&problem.message)));
 
-    let consulted = consult(&asked.model, key, &bundle, question.as_ref(), asked.timeout.unsigned_abs()).await;
+    let (inputs, timeout) = ((&bundle, question.as_ref()), asked.timeout.unsigned_abs());
+    let consulted = match asked.hypotheses {
+        true => consult(&RootCause, &asked.model, key, inputs, timeout).await,
+        false => consult(&FailureSummary, &asked.model, key, inputs, timeout).await,
+    };
     let mut origin = Origin {
         id: Ulid::generate().to_string(),
         now: Timestamp::now(),
@@ -53,6 +57,7 @@ pub(crate) async fn explain(asked: Explain) -> Result<Answer, CliError> {
         sampling: None,
     };
     let (advice, usage) = match consulted.map_err(failed)? {
+        None if asked.hypotheses => (forgeyard_advisor::hypotheses_by_rules(&bundle), None),
         None => (forgeyard_advisor::by_rules(&bundle), None),
         Some(Consultation { advice, tokens, model_version, .. }) => {
             (origin.provider, origin.model) = ("cli".to_owned(), asked.model.model);
@@ -86,10 +91,10 @@ fn with_other_subjects(error: CliError) -> CliError {
 
 /// `None` if no model is named, or there are no lines to show one.
 async fn consult(
+    brief: &impl Brief<Answer = Advice>,
     args: &ModelArgs,
     key: Option<String>,
-    bundle: &Bundle,
-    question: Option<&Redacted>,
+    (bundle, question): (&Bundle, Option<&Redacted>),
     timeout: Duration,
 ) -> Result<Option<Consultation>, Problem> {
     let (Some(api), Some(url), Some(model), false) = (args.api, &args.url, &args.model, bundle.chunks.is_empty())
@@ -119,7 +124,8 @@ async fn consult(
         output_tokens: adapter.max_output_tokens,
         affordable_tokens: u32::MAX.into(),
     };
-    let asking = tokio::time::timeout(timeout, forgeyard_advisor::ask(&adapter, bundle, question, move |_| room));
+    let asking =
+        tokio::time::timeout(timeout, forgeyard_advisor::consult(&adapter, brief, bundle, question, move |_| room));
     asking.await.map(Some).map_err(|_| Reason::DeadlineExceeded.because("It did not finish within --timeout."))
 }
 

@@ -1,9 +1,11 @@
 //! The `forgeyard` command. It acts with the caller's credentials, and has no rights of its own.
 
+mod agent;
 mod args;
 mod audit;
 mod broker;
 mod cluster;
+mod decisions;
 mod enable;
 mod error;
 mod files;
@@ -18,6 +20,7 @@ mod tasks;
 use std::process::ExitCode;
 
 use clap::Parser;
+use forgeyard_crds::Control;
 use forgeyard_domain::{lifecycle::Action, text::printable};
 
 use self::{
@@ -58,8 +61,15 @@ async fn run(Args { command, output: format, cluster: args }: Args) -> Result<()
     if args.all_namespaces && !is_list && !matches!(command, AiCommand::Audit(_) | AiCommand::Purge(_)) {
         return Err(CliError::Usage("this command is about one namespace: pass -n, not -A".to_owned()));
     }
+    let connect = || Cluster::connect(&args);
     match command {
         AiCommand::ExplainFailure(asked) => print(&explain(*asked, &args).await?, format),
+        AiCommand::Investigate(asked) => agent::investigate(&connect().await?, *asked, format).await,
+        AiCommand::Approve(asked) => print(&agent::answer(&connect().await?, asked, Action::Approve).await?, format),
+        AiCommand::Deny(asked) => print(&agent::answer(&connect().await?, asked, Action::Deny).await?, format),
+        AiCommand::Pause(it) => print(&agent::control(&connect().await?, &it.run, Control::Pause).await?, format),
+        AiCommand::Resume(it) => print(&agent::control(&connect().await?, &it.run, Control::Run).await?, format),
+        AiCommand::Cancel(it) => print(&agent::control(&connect().await?, &it.run, Control::Cancel).await?, format),
         AiCommand::Preview(asked) => {
             let redactor = files::redactor(&asked.evidence.redaction, None)?;
             let bundle = files::bundle(&asked.files, &asked.evidence.baseline, &redactor, asked.max_bytes as usize)?;
@@ -67,8 +77,8 @@ async fn run(Args { command, output: format, cluster: args }: Args) -> Result<()
         }
         AiCommand::Redact(asked) => files::redact(&asked),
         AiCommand::Recommendations(asked) => recommendation(asked, &args, format).await,
-        AiCommand::Usage(asked) => print(&records::usage(&Cluster::connect(&args).await?, &args, asked).await?, format),
-        AiCommand::Audit(asked) => audit::run(&Cluster::connect(&args).await?, &args, asked, format).await,
+        AiCommand::Usage(asked) => print(&records::usage(&connect().await?, &args, asked).await?, format),
+        AiCommand::Audit(asked) => audit::run(&connect().await?, &args, asked, format).await,
         AiCommand::Purge(asked) => purge::run(&args, asked, format).await,
         AiCommand::Enable(asked) => print(&enable::run(&args, asked).await?, format),
     }

@@ -2,7 +2,7 @@
 
 use std::{io::IsTerminal, time::Duration};
 
-use forgeyard_domain::text::one_line;
+use forgeyard_domain::text::{one_line, printable};
 use indicatif::{ProgressBar, ProgressStyle};
 
 /// A spinner on a terminal, and otherwise a line for each change. Both go to stderr.
@@ -13,6 +13,19 @@ pub(crate) struct Progress {
 }
 
 impl Progress {
+    /// Something that stays.
+    pub(crate) fn tell(&mut self, text: &str) {
+        *self = Self::default();
+        eprintln!("{}", printable(text));
+    }
+
+    /// Only on a terminal.
+    pub(crate) fn spin(&mut self, message: &str) {
+        if std::io::stderr().is_terminal() {
+            self.say(message);
+        }
+    }
+
     pub(crate) fn say(&mut self, message: &str) {
         let message = one_line(message, 300);
         if message == self.last {

@@ -1,8 +1,9 @@
 //! Removing a leaked secret from the broker's store, and the tasks that hold it.
 
-use forgeyard_crds::AiTask;
+use forgeyard_crds::{AiAgentRun, AiTask};
 use forgeyard_domain::{
     reader::{PurgeRequest, Purged, Scope},
+    step::RunKind,
     text::counted,
 };
 use kube::{Api, api::DeleteParams};
@@ -34,15 +35,22 @@ pub(crate) async fn run(args: &ClusterArgs, asked: Purge, format: Format) -> Res
     let mut lines =
         vec![format!("{removed} {} from the broker's store.", counted(purged.removed.len() as i64, "object"))];
     let mut left = 0;
-    for task in &purged.tasks {
-        let (namespace, name) = task.split_once('/').unwrap_or_default();
-        let (api, params) = (Api::<AiTask>::namespaced(cluster.client.clone(), namespace), DeleteParams::default());
-        lines.push(match if asked.dry_run { Ok(()) } else { api.delete(name, &params).await.map(drop) } {
-            Ok(()) => format!("{deleted} AiTask {task}."),
-            Err(error) => {
-                left += 1;
-                format!("Could not delete AiTask {task}: {}", CliError::from(error))
+    let (tasks, runs) =
+        (purged.tasks.iter().map(|it| (RunKind::AiTask, it)), purged.runs.iter().map(|it| (RunKind::AiAgentRun, it)));
+    for (kind, holder) in tasks.chain(runs) {
+        let ((namespace, name), client, params) =
+            (holder.split_once('/').unwrap_or_default(), cluster.client.clone(), DeleteParams::default());
+        let outcome = match kind {
+            _ if asked.dry_run => Ok(()),
+            RunKind::AiTask => Api::<AiTask>::namespaced(client, namespace).delete(name, &params).await.map(drop),
+            RunKind::AiAgentRun => {
+                Api::<AiAgentRun>::namespaced(client, namespace).delete(name, &params).await.map(drop)
             }
+        };
+        left += i64::from(outcome.is_err());
+        lines.push(match outcome {
+            Ok(()) => format!("{deleted} {kind} {holder}."),
+            Err(error) => format!("Could not delete {kind} {holder}: {}", CliError::from(error)),
         });
     }
     lines.extend(

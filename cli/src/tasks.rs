@@ -3,13 +3,14 @@
 use std::{path::PathBuf, time::Duration};
 
 use forgeyard_crds::{
-    AiTask, AiTaskSpec, Budget, EvidenceFormat, EvidenceInput, NamedKind, NamedSubject, ObjectSubject, Span, Subject,
-    VIEWED_ANNOTATION,
+    AiAgentRun, AiTask, AiTaskSpec, Budget, EvidenceFormat, EvidenceInput, NamedKind, NamedSubject, ObjectSubject,
+    Span, Step, Subject, VIEWED_ANNOTATION,
 };
 use forgeyard_domain::{
     lifecycle::{FreshnessState, LifecycleState},
-    reader::{MAX_UPLOAD_BYTES, MAX_UPLOADED_BYTES, Permission, Reading, UploadQuery, Uploaded},
+    reader::{MAX_UPLOAD_BYTES, MAX_UPLOADED_BYTES, Permission, Reading, TaskQuery, UploadQuery, Uploaded},
     routing::{DataClass, TaskType},
+    step::RunKind,
 };
 use jiff::Timestamp;
 use kube::{
@@ -21,7 +22,7 @@ use serde_json::json;
 use crate::{
     args::Explain,
     broker::{Broker, READER, accounts_with},
-    cluster::{Cluster, name_prefix},
+    cluster::{Cluster, created_by_cli, name_prefix},
     error::CliError,
     files,
     output::Answer,
@@ -42,17 +43,14 @@ pub(crate) async fn explain(
     let max_duration = Some(Span::from_secs(asked.timeout.as_secs().unsigned_abs()));
     let named = object.is_none().then(|| NamedSubject { kind: NamedKind::Run, name: "upload".to_owned() });
     let spec = AiTaskSpec {
-        type_: TaskType::FailureSummary,
+        type_: if asked.hypotheses { TaskType::RootCauseHypothesis } else { TaskType::FailureSummary },
         subject: Subject { object, named },
         question: asked.question,
         evidence,
         data_classes: asked.data_class,
         budget: Some(Budget { max_duration, ..Budget::default() }),
     };
-    let mut task = AiTask::new("", spec);
-    (task.metadata.name, task.metadata.generate_name) = (None, Some(prefix));
-    task.labels_mut().insert("ai.forgeyard.dev/created-by".to_owned(), "cli".to_owned());
-    let task = cluster.api().create(&PostParams::default(), &task).await?;
+    let task = cluster.api().create(&PostParams::default(), &created_by_cli(AiTask::new("", spec), prefix)).await?;
     let name = task.name_any();
     let task = tokio::select! {
         task = finished(cluster, task) => task?,
@@ -62,7 +60,12 @@ pub(crate) async fn explain(
             return Err(CliError::Interrupted);
         }
     };
-    let mut answer = view(cluster, task).await?;
+    present(cluster, task.into()).await
+}
+
+/// An answer that has only just been made, so that its freshness goes without saying.
+pub(crate) async fn present(cluster: &Cluster, target: Target) -> Result<Answer, CliError> {
+    let mut answer = view(cluster, target).await?;
     if answer.recommendation.withheld.is_some() {
         read_more(cluster, &mut answer).await;
     }
@@ -70,14 +73,46 @@ pub(crate) async fn explain(
 }
 
 pub(crate) async fn show(cluster: &Cluster, name: &str) -> Result<Answer, CliError> {
-    let mut answer = view(cluster, finished(cluster, get(cluster, name).await?).await?).await?;
+    let mut target = get(cluster, name).await?;
+    if target.kind == RunKind::AiTask {
+        target.task = finished(cluster, target.task).await?;
+    }
+    let mut answer = view(cluster, target).await?;
     read_more(cluster, &mut answer).await;
     Ok(answer)
 }
 
-/// Takes `aitask/NAME` too.
-pub(crate) async fn get(cluster: &Cluster, name: &str) -> Result<AiTask, CliError> {
-    Ok(cluster.api().get(name.rsplit('/').next().unwrap_or(name)).await?)
+/// A task, or a run as the task that stands for it.
+pub(crate) struct Target {
+    pub(crate) kind: RunKind,
+    pub(crate) task: AiTask,
+    steps: Vec<Step>,
+}
+
+impl From<AiTask> for Target {
+    fn from(task: AiTask) -> Self {
+        Self { kind: RunKind::AiTask, task, steps: Vec::new() }
+    }
+}
+
+impl From<AiAgentRun> for Target {
+    fn from(run: AiAgentRun) -> Self {
+        Self { kind: RunKind::AiAgentRun, task: run.as_task(), steps: run.steps().to_vec() }
+    }
+}
+
+/// Takes a task's name, `aitask/NAME` or `aiagentrun/NAME`. A bare name that no task has may be a run's.
+pub(crate) async fn get(cluster: &Cluster, name: &str) -> Result<Target, CliError> {
+    let (kind, name) = name.rsplit_once('/').unwrap_or(("", name));
+    if kind.to_lowercase().starts_with("aiagentrun") {
+        return Ok(cluster.api::<AiAgentRun>().get(name).await?.into());
+    }
+    match cluster.api::<AiTask>().get(name).await {
+        Err(kube::Error::Api(status)) if status.is_not_found() && kind.is_empty() => {
+            cluster.api::<AiAgentRun>().get(name).await.map(Target::from).map_err(|_| kube::Error::Api(status).into())
+        }
+        found => Ok(found?.into()),
+    }
 }
 
 async fn finished(cluster: &Cluster, task: AiTask) -> Result<AiTask, CliError> {
@@ -86,37 +121,44 @@ async fn finished(cluster: &Cluster, task: AiTask) -> Result<AiTask, CliError> {
     cluster.follow(task, AiTask::succeeded, deadline).await
 }
 
-async fn view(cluster: &Cluster, task: AiTask) -> Result<Answer, CliError> {
-    if task.lifecycle().is_some_and(|lifecycle| lifecycle.state == LifecycleState::Generated) {
+async fn view(cluster: &Cluster, target: Target) -> Result<Answer, CliError> {
+    if target.task.lifecycle().is_some_and(|lifecycle| lifecycle.state == LifecycleState::Generated) {
+        let (name, params) = (target.task.name_any(), PatchParams::default());
         let patch = Patch::Merge(json!({"metadata": {"annotations": {VIEWED_ANNOTATION: "true"}}}));
         // One who may only read it still gets to.
-        let _ = cluster.api::<AiTask>().patch_metadata(&task.name_any(), &PatchParams::default(), &patch).await;
+        let _ = match target.kind {
+            RunKind::AiTask => cluster.api::<AiTask>().patch_metadata(&name, &params, &patch).await.map(drop),
+            RunKind::AiAgentRun => cluster.api::<AiAgentRun>().patch_metadata(&name, &params, &patch).await.map(drop),
+        };
     }
-    answer(task)
+    answer(target)
 }
 
-pub(crate) fn answer(task: AiTask) -> Result<Answer, CliError> {
+pub(crate) fn answer(Target { kind, task, steps }: Target) -> Result<Answer, CliError> {
     let (name, problem) =
         (task.name_any(), task.succeeded().map(|condition| condition.reason.because(&condition.message)));
     let status = task.status.unwrap_or_default();
     match (status.recommendation, problem) {
         (Some(recommendation), _) => Ok(Answer {
-            task: Some(name),
+            task: (kind == RunKind::AiTask).then(|| name.clone()),
+            run: (kind == RunKind::AiAgentRun).then_some(name),
             context: status.context,
             usage: status.usage,
             attempts: status.attempts,
+            steps,
             lifecycle: status.lifecycle,
             ..Answer::of(recommendation)
         }),
-        (None, Some(problem)) => Err(CliError::TaskFailed { task: name, problem }),
-        (None, None) => Err(CliError::Stuck(format!("AiTask {name}"))),
+        (None, Some(problem)) => Err(CliError::TaskFailed { task: format!("{kind} {name}"), problem }),
+        (None, None) => Err(CliError::Stuck(format!("{kind} {name}"))),
     }
 }
 
 /// Adds what only the broker knows: freshness, and the text that status withholds.
 pub(crate) async fn read_more(cluster: &Cluster, answer: &mut Answer) {
     let needed = Permission::to_read(answer.context.as_ref().map_or(&[], |context| &context.data_classes));
-    let path = format!("tenants/{}/tasks/{}", cluster.namespace, answer.task.as_deref().unwrap_or_default());
+    let (kind, name) = answer.source().unwrap_or_default();
+    let path = format!("tenants/{}/tasks/{name}", cluster.namespace);
     let mut refusal = None;
     let reading = async {
         let broker = match Broker::connect(cluster, &cluster.namespace, &accounts_with(needed)).await {
@@ -126,7 +168,7 @@ pub(crate) async fn read_more(cluster: &Cluster, answer: &mut Answer) {
             }
             connected => connected,
         };
-        broker?.get::<Reading>(&path, &[(); 0]).await
+        broker?.get::<Reading>(&path, &TaskQuery { kind }).await
     };
     let timed_out = |_| Err(CliError::BrokerUnreachable("it did not answer in time".to_owned()));
     let reading =

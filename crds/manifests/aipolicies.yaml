@@ -31,6 +31,65 @@ spec:
           spec:
             description: The rules. A field that is left out neither allows nor forbids anything.
             properties:
+              agents:
+                description: What an AiAgentRun may do.
+                nullable: true
+                properties:
+                  approvalTimeout:
+                    description: How long an action waits for approval. The default is 1h.
+                    maxLength: 20
+                    nullable: true
+                    type: string
+                    x-kubernetes-validations:
+                    - message: must be a duration from 1s to 168h in whole hours, minutes and seconds, such as 90s, 10m or 1h30m
+                      rule: self != '' && self.matches('^([0-9]{1,4}h)?([0-9]{1,5}m)?([0-9]{1,6}s)?$') && duration(self) >= duration('1s') && duration(self) <= duration('168h')
+                  delegatedTools:
+                    description: Tools that run with no approval. Only a policy in the install namespace can delegate one.
+                    items:
+                      enum:
+                      - RequestReproduction
+                      type: string
+                    maxItems: 16
+                    nullable: true
+                    type: array
+                  enabled:
+                    description: If false, every AiAgentRun is refused.
+                    nullable: true
+                    type: boolean
+                  maxSandboxJobs:
+                    description: The most sandbox Jobs that a run gets.
+                    format: int32
+                    maximum: 100.0
+                    minimum: 0.0
+                    nullable: true
+                    type: integer
+                  maxSteps:
+                    description: The most steps that a run gets.
+                    format: int32
+                    maximum: 48.0
+                    minimum: 1.0
+                    nullable: true
+                    type: integer
+                  reproduceSubject:
+                    description: If true, a run with no sandbox image may run the failed container's image and command. Any false overrules it.
+                    nullable: true
+                    type: boolean
+                  tools:
+                    description: The only tools that a run may use, whatever its capabilities. CreateRecommendation need not be listed.
+                    items:
+                      enum:
+                      - ReadRun
+                      - ReadLogs
+                      - SearchEvidence
+                      - CompareRuns
+                      - DraftPatch
+                      - RequestReproduction
+                      - CreateRecommendation
+                      type: string
+                    maxItems: 16
+                    nullable: true
+                    type: array
+                type: object
               classification:
                 description: The classes that evidence is given.
                 nullable: true
@@ -351,6 +410,7 @@ spec:
                 items:
                   enum:
                   - FailureSummary
+                  - RootCauseHypothesis
                   type: string
                 maxItems: 32
                 nullable: true
@@ -388,6 +448,8 @@ spec:
                       - Queued
                       - Starting
                       - Running
+                      - AwaitingApproval
+                      - Paused
                       - Succeeded
                       - Ready
                       - TenantNotEnabled
@@ -435,6 +497,16 @@ spec:
                       - InvalidAnswer
                       - OutcomeUnknown
                       - JoinedCallFailed
+                      - Cancelled
+                      - StepsExhausted
+                      - Stalled
+                      - ForbiddenAction
+                      - ToolNotAllowed
+                      - InvalidInput
+                      - OutOfScope
+                      - NotApproved
+                      - ApprovalExpired
+                      - SandboxUnavailable
                       - TargetNotFound
                       - DigestMismatch
                       - WrongState

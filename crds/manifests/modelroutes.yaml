@@ -120,6 +120,7 @@ spec:
                 items:
                   enum:
                   - FailureSummary
+                  - RootCauseHypothesis
                   type: string
                 maxItems: 32
                 type: array
@@ -158,6 +159,8 @@ spec:
                       - Queued
                       - Starting
                       - Running
+                      - AwaitingApproval
+                      - Paused
                       - Succeeded
                       - Ready
                       - TenantNotEnabled
@@ -205,6 +208,16 @@ spec:
                       - InvalidAnswer
                       - OutcomeUnknown
                       - JoinedCallFailed
+                      - Cancelled
+                      - StepsExhausted
+                      - Stalled
+                      - ForbiddenAction
+                      - ToolNotAllowed
+                      - InvalidInput
+                      - OutOfScope
+                      - NotApproved
+                      - ApprovalExpired
+                      - SandboxUnavailable
                       - TargetNotFound
                       - DigestMismatch
                       - WrongState

@@ -3,6 +3,7 @@
 use forgeyard_domain::{
     digest::Digest,
     lifecycle::{Action, LifecycleState, Rating},
+    step::RunKind,
 };
 use jiff::Timestamp;
 use kube::{CustomResource, KubeSchema};
@@ -26,7 +27,7 @@ pub const MAX_DECISIONS: usize = 16;
     namespaced,
     category = "forgeyard",
     status = "AiDecisionStatus",
-    doc = "AiDecision accepts, rejects, applies or rates an AiTask's recommendation. It is weighed once, and copied into the task's status and the audit log.",
+    doc = "AiDecision accepts, rejects, applies or rates a recommendation, or approves or denies an AiAgentRun's pending action. It is weighed once, and copied into its target's status and the audit log.",
     printcolumn = r#"{"name":"Target","type":"string","jsonPath":".spec.target.name"}"#,
     printcolumn = r#"{"name":"Action","type":"string","jsonPath":".spec.action"}"#,
     printcolumn = r#"{"name":"By","type":"string","jsonPath":".spec.by.user"}"#,
@@ -40,14 +41,16 @@ pub const MAX_DECISIONS: usize = 16;
     validation = Rule::new("(self.action == 'Feedback') == has(self.rating)")
         .message("Feedback needs a rating, and no other action takes one"),
     validation = Rule::new("self.action != 'Apply' || has(self.digest)")
-        .message("Apply needs a digest: copy the task's status.lifecycle.digest")
+        .message("Apply needs a digest: copy the task's status.lifecycle.digest"),
+    validation = Rule::new("!(self.action in ['Approve', 'Deny']) || (has(self.digest) && self.target.kind == 'AiAgentRun')")
+        .message("Approve and Deny are for an AiAgentRun, and need its status.pendingAction.digest")
 )]
 pub struct AiDecisionSpec {
     /// What is decided on.
     pub target: DecisionTarget,
-    /// Accept or Reject the advice, Apply it to record that you acted on it, or give Feedback.
+    /// Accept or Reject the advice, Apply it to record that you acted on it, or give Feedback. Approve or Deny a run's pending action.
     pub action: Action,
-    /// The task's status.lifecycle.digest, so that the decision counts only for the recommendation that you read.
+    /// The target's status.lifecycle.digest or status.pendingAction.digest, so that the decision counts only for what you read.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub digest: Option<Digest>,
     /// Who decides.
@@ -68,15 +71,10 @@ pub struct AiDecisionSpec {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct DecisionTarget {
     /// The object's kind.
-    pub kind: TargetKind,
+    pub kind: RunKind,
     /// Its name, in the decision's namespace.
     #[schemars(length(max = 253), pattern(NAME_PATTERN))]
     pub name: String,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
-pub enum TargetKind {
-    AiTask,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]

@@ -2,6 +2,7 @@
 
 #![allow(unreachable_pub, reason = "the KubeSchema derive makes a private copy of each public spec")]
 
+mod agent;
 mod budget;
 pub mod conditions;
 mod decision;
@@ -18,11 +19,12 @@ use k8s_openapi::apiextensions_apiserver::pkg::apis::apiextensions::v1::CustomRe
 use kube::CustomResourceExt;
 
 pub use self::{
-    budget::*, decision::*, endpoint::*, managed::*, policy::*, provider::*, route::*, selector::*, span::*, task::*,
+    agent::*, budget::*, decision::*, endpoint::*, managed::*, policy::*, provider::*, route::*, selector::*, span::*,
+    task::*,
 };
 
-pub fn definitions() -> [CustomResourceDefinition; 5] {
-    [AiDecision::crd(), AiPolicy::crd(), AiProvider::crd(), AiTask::crd(), ModelRoute::crd()]
+pub fn definitions() -> [CustomResourceDefinition; 6] {
+    [AiAgentRun::crd(), AiDecision::crd(), AiPolicy::crd(), AiProvider::crd(), AiTask::crd(), ModelRoute::crd()]
 }
 
 /// A Kubernetes object name.

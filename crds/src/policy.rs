@@ -1,5 +1,6 @@
 //! AiPolicy: what a tenant's tasks may do, and where their evidence may go.
 
+mod agents;
 mod applied;
 mod limits;
 
@@ -9,7 +10,7 @@ use regex::{Regex, RegexBuilder};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-pub use self::{applied::Policies, limits::*};
+pub use self::{agents::*, applied::Policies, limits::*};
 use crate::{
     Budget, LabelSelector, NAME_PATTERN,
     conditions::{self, Condition},
@@ -74,6 +75,9 @@ pub struct AiPolicySpec {
     /// How often each tenant may ask a model. Rules and reused answers do not count.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub rate_limit: Option<Rates>,
+    /// What an AiAgentRun may do.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub agents: Option<Agents>,
     /// How long each kind of record is kept.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub retention: Option<Retention>,

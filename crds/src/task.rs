@@ -5,10 +5,10 @@ use forgeyard_domain::{
     reason::{MAX_MESSAGE_BYTES, Reason},
     recommendation::Recommendation,
     routing::{DataClass, TaskType},
-    step::Context,
+    step::{Context, RunKind, StepRequest},
 };
 use jiff::Timestamp;
-use kube::{CustomResource, KubeSchema};
+use kube::{CustomResource, KubeSchema, ResourceExt};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -46,7 +46,7 @@ use crate::{
         .message("a named subject has no logs of its own: list some under spec.evidence")
 )]
 pub struct AiTaskSpec {
-    /// What to do. FailureSummary says what failed, cites the lines that show it, and suggests a next step.
+    /// What to do. FailureSummary says what failed, cites the lines that show it, and suggests a next step. RootCauseHypothesis adds ranked guesses at why, each with an experiment.
     #[serde(rename = "type")]
     pub type_: TaskType,
     /// What the task is about. Set exactly one of object and named.
@@ -270,6 +270,10 @@ pub const VIEWED_ANNOTATION: &str = "ai.forgeyard.dev/viewed";
 pub const DATA_CLASS_LABEL: &str = "ai.forgeyard.dev/data-class";
 
 impl AiTask {
+    pub fn request(&self) -> StepRequest {
+        StepRequest { kind: RunKind::AiTask, namespace: self.namespace().unwrap_or_default(), name: self.name_any() }
+    }
+
     pub fn context(&self) -> Option<&Context> {
         self.status.as_ref()?.context.as_ref()
     }

@@ -1,7 +1,7 @@
 //! Whether the admission policy for decisions is in force. The API server lets everything through without it.
 
-use forgeyard_crds::{AiDecision, AiDecisionSpec, Decider, DecisionTarget, TargetKind};
-use forgeyard_domain::lifecycle::Action;
+use forgeyard_crds::{AiDecision, AiDecisionSpec, Decider, DecisionTarget};
+use forgeyard_domain::{lifecycle::Action, step::RunKind};
 use jiff::{SignedDuration, Timestamp};
 use k8s_openapi::{
     api::admissionregistration::v1::{ValidatingAdmissionPolicy, ValidatingAdmissionPolicyBinding},
@@ -31,7 +31,7 @@ pub(crate) async fn enforced_since(client: &Client, namespace: &str) -> kube::Re
 /// Whether a decision in another's name is refused.
 async fn canary(client: &Client, namespace: &str) -> kube::Result<bool> {
     let forged = AiDecisionSpec {
-        target: DecisionTarget { kind: TargetKind::AiTask, name: "canary".to_owned() },
+        target: DecisionTarget { kind: RunKind::AiTask, name: "canary".to_owned() },
         action: Action::Accept,
         digest: None,
         by: Decider { user: "not-the-operator".to_owned() },

@@ -4,7 +4,7 @@ use std::{collections::BTreeMap, path::PathBuf, time::Duration};
 
 use forgeyard_domain::{
     lifecycle::Freshness,
-    step::{DecisionReport, StepRequest, StepResult, TRUST_CERTIFICATE, TRUST_TOKEN_KEY},
+    step::{DecisionReport, RunKind, StepRequest, StepResult, TRUST_CERTIFICATE, TRUST_TOKEN_KEY},
     text::error_chain,
 };
 use parking_lot::RwLock;
@@ -84,8 +84,11 @@ impl Broker {
         briefly(self.request(Method::DELETE, &format!("runs/{uid}/steps/{step}")).await?).await.map(drop)
     }
 
-    pub(crate) async fn freshness(&self, namespace: &str, task: &str) -> Result<Freshness, BrokerError> {
-        Ok(briefly(self.request(Method::GET, &format!("freshness/{namespace}/{task}")).await?).await?.json().await?)
+    pub(crate) async fn freshness(&self, kind: RunKind, namespace: &str, task: &str) -> Result<Freshness, BrokerError> {
+        Ok(briefly(self.request(Method::GET, &format!("freshness/{kind}/{namespace}/{task}")).await?)
+            .await?
+            .json()
+            .await?)
     }
 
     /// Puts a decision into the audit log. Safe to repeat.

@@ -1,5 +1,7 @@
 //! What the operator knows of the cluster, and which change wakes which reconciler.
 
+mod wake;
+
 use std::{
     collections::HashMap,
     fmt::Debug,
@@ -7,12 +9,12 @@ use std::{
     time::{Duration, Instant},
 };
 
-use forgeyard_crds::{AiDecision, AiPolicy, AiProvider, AiTask, ModelRoute};
-use forgeyard_domain::{pod::PROVIDER_LABEL, step::TRUST_CONFIG_MAP};
-use futures::{
-    StreamExt,
-    channel::mpsc::{UnboundedReceiver, UnboundedSender, unbounded},
+use forgeyard_crds::{AiAgentRun, AiDecision, AiPolicy, AiProvider, AiTask, ModelRoute};
+use forgeyard_domain::{
+    pod::PROVIDER_LABEL,
+    step::{RunKind, TRUST_CONFIG_MAP},
 };
+use futures::StreamExt;
 use k8s_openapi::api::core::v1::{ConfigMap, Namespace, Pod};
 use kube::{Api, Client, Resource, ResourceExt, core::DeserializeGuard};
 use kube_runtime::{
@@ -27,6 +29,7 @@ use parking_lot::Mutex;
 use serde::de::DeserializeOwned;
 use tokio::task::JoinSet;
 
+pub(crate) use self::wake::{RunWaker, Waker, Wakers, queues};
 use crate::{broker::Broker, calls::Calls, lifecycle::Recommendations, pod};
 
 const REMEMBER_DELETED_PODS: Duration = Duration::from_secs(120);
@@ -37,57 +40,6 @@ pub(crate) trait Kind:
 {
 }
 impl<K: Resource<DynamicType = ()> + Clone + DeserializeOwned + Debug + Send + Sync + 'static> Kind for K {}
-
-#[derive(Clone)]
-pub(crate) struct Waker<K: Kind>(UnboundedSender<ObjectRef<K>>);
-
-impl<K: Kind> Waker<K> {
-    pub(crate) fn wake(&self, object: ObjectRef<K>) {
-        // Fails only while the operator stops.
-        let _ = self.0.unbounded_send(object);
-    }
-
-    fn wake_where(&self, store: &Store<K>, wanted: impl Fn(&K) -> bool) {
-        store.state().iter().filter(|object| wanted(object)).for_each(|object| self.wake(ObjectRef::from_obj(object)));
-    }
-}
-
-pub(crate) struct Wakers {
-    pub(crate) tasks: Waker<AiTask>,
-    pub(crate) providers: Waker<AiProvider>,
-    decisions: Waker<AiDecision>,
-    policies: Waker<AiPolicy>,
-    routes: Waker<ModelRoute>,
-}
-
-pub(crate) struct Queues {
-    pub(crate) tasks: UnboundedReceiver<ObjectRef<AiTask>>,
-    pub(crate) providers: UnboundedReceiver<ObjectRef<AiProvider>>,
-    pub(crate) decisions: UnboundedReceiver<ObjectRef<AiDecision>>,
-    pub(crate) policies: UnboundedReceiver<ObjectRef<AiPolicy>>,
-    pub(crate) routes: UnboundedReceiver<ObjectRef<ModelRoute>>,
-}
-
-pub(crate) fn queues() -> (Wakers, Queues) {
-    let (tasks, providers, policies, routes) = (unbounded(), unbounded(), unbounded(), unbounded());
-    let decisions = unbounded();
-    (
-        Wakers {
-            tasks: Waker(tasks.0),
-            providers: Waker(providers.0),
-            decisions: Waker(decisions.0),
-            policies: Waker(policies.0),
-            routes: Waker(routes.0),
-        },
-        Queues {
-            tasks: tasks.1,
-            providers: providers.1,
-            decisions: decisions.1,
-            policies: policies.1,
-            routes: routes.1,
-        },
-    )
-}
 
 /// Who is told of changes.
 pub(crate) struct Sinks {
@@ -100,6 +52,8 @@ pub(crate) struct Sinks {
 pub(crate) struct Cache {
     /// Unfinished tasks only, so that history costs no memory.
     pub(crate) tasks: Store<AiTask>,
+    /// Unfinished ones too.
+    pub(crate) runs: Store<AiAgentRun>,
     pub(crate) recommendations: Arc<Recommendations>,
     /// Those that are yet to be weighed.
     pub(crate) decisions: Store<AiDecision>,
@@ -132,9 +86,10 @@ impl Cache {
     pub(crate) fn start(client: &Client, namespace: &str, models_namespace: &str, sinks: Sinks) -> (Self, JoinSet<()>) {
         let (tasks, providers, routes) = (Writer::default(), Writer::default(), Writer::default());
         let (namespaces, pods, trust) = (Writer::default(), Writer::default(), Writer::default());
-        let (policies, decisions) = (Writer::default(), Writer::default());
+        let (policies, decisions, runs) = (Writer::default(), Writer::default(), Writer::default());
         let cache = Self {
             tasks: tasks.as_reader(),
+            runs: runs.as_reader(),
             recommendations: Arc::default(),
             decisions: decisions.as_reader(),
             providers: providers.as_reader(),
@@ -170,6 +125,7 @@ impl Cache {
             |it| !it.is_finished(),
             Watch::decision,
         ));
+        watches.spawn(watch.clone().run(Api::all(client.clone()), all(), runs, |it| !it.is_finished(), Watch::agent));
         watches.spawn(watch.clone().run(Api::all(client.clone()), all(), routes, |_| true, Watch::route));
         watches.spawn(watch.clone().run(Api::all(client.clone()), all(), namespaces, |_| true, |_, _| {}));
         let (api, ours) = (Api::namespaced(client.clone(), models_namespace), all().labels(PROVIDER_LABEL));
@@ -186,6 +142,7 @@ impl Cache {
         self.providers.wait_until_ready().await?;
         self.policies.wait_until_ready().await?;
         self.decisions.wait_until_ready().await?;
+        self.runs.wait_until_ready().await?;
         self.routes.wait_until_ready().await?;
         self.namespaces.wait_until_ready().await?;
         self.pods.wait_until_ready().await?;
@@ -283,13 +240,42 @@ impl Watch {
             Change::Relisting => return recommendations.clear(),
             Change::Listed(task) => return recommendations.saw(task),
             Change::Relisted => {
-                calls.keep_only(&self.cache.tasks.state().iter().filter_map(|task| task.uid()).collect());
+                calls.keep_only(
+                    RunKind::AiTask,
+                    &self.cache.tasks.state().iter().filter_map(|task| task.uid()).collect(),
+                );
                 return self.wake_everything();
             }
         };
         for attempt in task.status.iter().flat_map(|status| &status.attempts) {
             wake.providers.wake(ObjectRef::new(&attempt.provider));
         }
+    }
+
+    fn agent(&self, change: Change<AiAgentRun>) {
+        let Sinks { wake, calls, .. } = &*self.sinks;
+        let run = match change {
+            Change::Applied(run) => {
+                wake.runs.wake(ObjectRef::from_obj(run));
+                run
+            }
+            Change::Finished(run) | Change::Removed(run) => {
+                calls.forget(&run.uid().unwrap_or_default());
+                run
+            }
+            Change::Relisting | Change::Listed(_) => return,
+            Change::Relisted => {
+                calls.keep_only(
+                    RunKind::AiAgentRun,
+                    &self.cache.runs.state().iter().filter_map(|run| run.uid()).collect(),
+                );
+                return self.wake_everything();
+            }
+        };
+        run.status
+            .iter()
+            .flat_map(|status| &status.candidates)
+            .for_each(|it| wake.providers.wake(ObjectRef::new(&it.provider)));
     }
 
     /// The next decision on a task waits for the one before it.
@@ -315,6 +301,9 @@ impl Watch {
         wake.tasks.wake_where(&self.cache.tasks, |task| {
             task.open_attempt().is_some_and(|(_, attempt)| attempt.provider == name)
         });
+        wake.runs.wake_where(&self.cache.runs, |run| {
+            run.open_step().and_then(|(_, step)| step.attempts.last()).is_some_and(|attempt| attempt.provider == name)
+        });
     }
 
     fn route(&self, change: Change<ModelRoute>) {
@@ -336,6 +325,9 @@ impl Watch {
             self.sinks.wake.tasks.wake_where(&self.cache.tasks, |task| {
                 task.metadata.uid.as_ref().is_some_and(|uid| claim.starts_with(uid))
             });
+            self.sinks.wake.runs.wake_where(&self.cache.runs, |run| {
+                run.metadata.uid.as_ref().is_some_and(|uid| claim.starts_with(uid))
+            });
         }
         // One provider's idle pod may have to yield to another's.
         self.sinks.wake.providers.wake_where(&self.cache.providers, |_| true);
@@ -352,6 +344,7 @@ impl Watch {
         self.cache.recommendations.wake();
         let wake = &self.sinks.wake;
         wake.tasks.wake_where(&self.cache.tasks, |_| true);
+        wake.runs.wake_where(&self.cache.runs, |_| true);
         wake.providers.wake_where(&self.cache.providers, |_| true);
         wake.policies.wake_where(&self.cache.policies, |_| true);
         wake.routes.wake_where(&self.cache.routes, |_| true);

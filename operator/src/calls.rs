@@ -8,18 +8,18 @@ use std::{
     time::Duration,
 };
 
-use forgeyard_crds::AiTask;
-use forgeyard_domain::step::{StepRequest, StepResult};
+use forgeyard_crds::owner_of;
+use forgeyard_domain::step::{RunKind, StepRequest, StepResult};
 use jiff::Timestamp;
 use kube::ResourceExt;
-use kube_runtime::reflector::ObjectRef;
+use kube_runtime::reflector::{ObjectRef, Store};
 use parking_lot::Mutex;
 use tokio::task::AbortHandle;
 use tracing::Instrument;
 
 use crate::{
     broker::{Broker, BrokerError},
-    cache::Waker,
+    cache::{Kind, RunWaker},
 };
 
 const FIRST_PAUSE: Duration = Duration::from_millis(250);
@@ -33,8 +33,11 @@ pub(crate) struct Heard {
     pub(crate) at: Timestamp,
 }
 
+/// The uid of a task, or of what stands for one in a run, and a step's number.
+pub(crate) type Key = (String, usize);
+
 struct Call {
-    step: usize,
+    key: Key,
     asked_at: Timestamp,
     heard: Arc<Mutex<Option<Heard>>>,
     running: AbortHandle,
@@ -42,6 +45,7 @@ struct Call {
 
 #[derive(Default)]
 struct Run {
+    kind: RunKind,
     call: Option<Call>,
     /// The resourceVersion that the last status write replaced.
     replaced: Option<String>,
@@ -49,59 +53,76 @@ struct Run {
 
 pub(crate) struct Calls {
     broker: Arc<Broker>,
-    tasks: Waker<AiTask>,
-    /// By the task's uid.
+    waker: RunWaker,
+    /// By the uid of the task or run.
     runs: Mutex<HashMap<String, Run>>,
 }
 
 impl Calls {
-    pub(crate) fn new(broker: Arc<Broker>, tasks: Waker<AiTask>) -> Self {
-        Self { broker, tasks, runs: Mutex::default() }
+    pub(crate) fn new(broker: Arc<Broker>, waker: RunWaker) -> Self {
+        Self { broker, waker, runs: Mutex::default() }
     }
 
-    /// Whether this copy of a task is older than the operator's own last write, and so names a step that is over.
-    pub(crate) fn is_stale(&self, task: &AiTask) -> bool {
+    /// Whether this copy is older than the operator's own last write, and so names a step that is over.
+    pub(crate) fn is_stale(&self, object: &impl Kind) -> bool {
         let runs = self.runs.lock();
-        task.uid().and_then(|uid| runs.get(&uid)).is_some_and(|run| run.replaced == task.resource_version())
+        object.uid().and_then(|uid| runs.get(&uid)).is_some_and(|run| run.replaced == object.resource_version())
     }
 
-    pub(crate) fn heard(&self, uid: &str, step: usize) -> Option<Heard> {
-        self.runs.lock().get(uid)?.call.as_ref().filter(|call| call.step == step)?.heard.lock().clone()
+    pub(crate) fn heard(&self, key: &Key) -> Option<Heard> {
+        self.with(key, |call| call.heard.lock().clone())?
     }
 
-    pub(crate) fn asked_at(&self, uid: &str, step: usize) -> Option<Timestamp> {
-        Some(self.runs.lock().get(uid)?.call.as_ref().filter(|call| call.step == step)?.asked_at)
+    pub(crate) fn asked_at(&self, key: &Key) -> Option<Timestamp> {
+        self.with(key, |call| call.asked_at)
     }
 
-    /// Makes `step` the task's only call. `wrote` says that `task` has just been replaced by a status write.
-    pub(crate) fn set(&self, task: &AiTask, step: Option<usize>, wrote: bool) {
-        let uid = task.uid().unwrap_or_default();
-        let mut runs = self.runs.lock();
-        let run = runs.entry(uid.clone()).or_default();
-        if wrote {
-            run.replaced = task.resource_version();
+    fn with<T>(&self, key: &Key, read: impl FnOnce(&Call) -> T) -> Option<T> {
+        self.runs.lock().get(owner_of(&key.0))?.call.as_ref().filter(|call| call.key == *key).map(read)
+    }
+
+    /// Makes `key` the object's only call. `wrote` says that it has just been replaced by a status write.
+    pub(crate) fn set<K: Kind>(
+        &self,
+        object: &K,
+        request: StepRequest,
+        key: Option<Key>,
+        wrote: bool,
+        cache: &Store<K>,
+    ) {
+        let uid = object.uid().unwrap_or_default();
+        {
+            let mut runs = self.runs.lock();
+            let run = runs.entry(uid.clone()).or_insert_with(|| Run { kind: request.kind, ..Run::default() });
+            if wrote {
+                run.replaced = object.resource_version();
+            }
+            if run.call.as_ref().map(|call| &call.key) != key.as_ref() {
+                self.cancel(run.call.take());
+                run.call = key.map(|key| self.start(request, key));
+            }
         }
-        if run.call.as_ref().map(|call| call.step) != step {
-            self.cancel(&uid, run.call.take());
-            run.call = step.map(|step| self.start(task, step));
+        // It may have left the cache during the write, and then no later event would clear its entry.
+        if cache.get(&ObjectRef::from_obj(object)).is_none_or(|cached| cached.uid() != object.uid()) {
+            self.forget(&uid);
         }
     }
 
     pub(crate) fn forget(&self, uid: &str) {
         let run = self.runs.lock().remove(uid);
-        self.cancel(uid, run.and_then(|run| run.call));
+        self.cancel(run.and_then(|run| run.call));
     }
 
-    pub(crate) fn keep_only(&self, uids: &HashSet<String>) {
-        let gone: Vec<_> = self.runs.lock().keys().filter(|uid| !uids.contains(*uid)).cloned().collect();
+    pub(crate) fn keep_only(&self, kind: RunKind, uids: &HashSet<String>) {
+        let is_gone = |(uid, run): (&String, &Run)| (run.kind == kind && !uids.contains(uid)).then(|| uid.clone());
+        let gone: Vec<_> = self.runs.lock().iter().filter_map(is_gone).collect();
         gone.iter().for_each(|uid| self.forget(uid));
     }
 
-    fn start(&self, task: &AiTask, step: usize) -> Call {
-        let request = StepRequest { namespace: task.namespace().unwrap_or_default(), name: task.name_any() };
+    fn start(&self, request: StepRequest, key: Key) -> Call {
+        let (uid, step) = key.clone();
         let span = tracing::info_span!("ai.call", namespace = request.namespace, task = request.name, step);
-        let (uid, reference) = (task.uid().unwrap_or_default(), ObjectRef::from_obj(task));
-        let (broker, tasks, heard) = (self.broker.clone(), self.tasks.clone(), Arc::new(Mutex::new(None)));
+        let (broker, waker, heard) = (self.broker.clone(), self.waker.clone(), Arc::new(Mutex::new(None)));
         let latest = heard.clone();
         let asking = async move {
             let mut pause = FIRST_PAUSE;
@@ -111,7 +132,7 @@ impl Calls {
                 if !matches!(result, Err(BrokerError::NotCurrent)) {
                     *latest.lock() =
                         Some(Heard { result: result.map_err(|error| error.to_string()), at: Timestamp::now() });
-                    tasks.wake(reference.clone());
+                    waker.wake(&request);
                 }
                 if is_final {
                     return;
@@ -120,13 +141,15 @@ impl Calls {
                 pause = LONGEST_PAUSE.min(pause * 2);
             }
         };
-        Call { step, asked_at: Timestamp::now(), heard, running: tokio::spawn(asking.instrument(span)).abort_handle() }
+        Call { key, asked_at: Timestamp::now(), heard, running: tokio::spawn(asking.instrument(span)).abort_handle() }
     }
 
-    fn cancel(&self, uid: &str, call: Option<Call>) {
-        let Some(Call { step, running, .. }) = call.filter(|call| !call.running.is_finished()) else { return };
+    fn cancel(&self, call: Option<Call>) {
+        let Some(Call { key: (uid, step), running, .. }) = call.filter(|call| !call.running.is_finished()) else {
+            return;
+        };
         running.abort();
-        let (broker, uid) = (self.broker.clone(), uid.to_owned());
+        let broker = self.broker.clone();
         tokio::spawn(async move {
             if let Err(error) = broker.cancel(&uid, step).await {
                 tracing::warn!(%error, uid, step, "cannot cancel a step; it ends at the task's deadline");

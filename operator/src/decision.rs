@@ -1,22 +1,22 @@
-//! AiDecision: weigh it, have it put on record, and only then let it change its task.
+//! AiDecision: weigh it, have it put on record, and only then let it change its target.
 
 mod decide;
 
 use std::sync::Arc;
 
 use forgeyard_crds::{
-    AiDecision, AiDecisionStatus, AiTask, AiTaskStatus,
+    AiAgentRun, AiDecision, AiDecisionStatus, AiTask, AiTaskStatus, DecisionTarget,
     conditions::{Conditions, Truth},
 };
 use forgeyard_domain::{
     lifecycle::Action,
     reason::{Problem, Reason},
-    step::DecisionReport,
+    step::{DecisionReport, RunKind},
 };
 use jiff::{SignedDuration, Timestamp};
 use kube::{Api, ResourceExt};
 
-use self::decide::{Observed, decide};
+use self::decide::{Effect, Observed, decide};
 use crate::{Operator, admission, broker::BrokerError, status};
 
 const ASK_AGAIN_AFTER: SignedDuration = SignedDuration::from_secs(2);
@@ -63,30 +63,52 @@ fn comes_before(other: &AiDecision, decision: &AiDecision) -> bool {
 }
 
 async fn weigh(decision: &AiDecision, operator: &Operator) -> Result<Problem, WeighError> {
-    let (namespace, target) = (decision.namespace().unwrap_or_default(), &decision.spec.target.name);
+    let (namespace, DecisionTarget { kind, name }) = (decision.namespace().unwrap_or_default(), &decision.spec.target);
     let tasks = Api::<AiTask>::namespaced(operator.client.clone(), &namespace);
-    let (task, enforced_since) =
-        tokio::try_join!(tasks.get_opt(target), admission::enforced_since(&operator.client, &operator.namespace))?;
+    let runs = Api::<AiAgentRun>::namespaced(operator.client.clone(), &namespace);
+    let (task, run) = match kind {
+        RunKind::AiTask => (tasks.get_opt(name).await?, None),
+        RunKind::AiAgentRun => runs.get_opt(name).await?.map(|run| (run.as_task(), run)).unzip(),
+    };
     let freshness = match (decision.spec.action, &task) {
-        (Action::Apply, Some(_)) => Some(operator.broker.freshness(&namespace, target).await?),
+        (Action::Apply, Some(_)) => Some(operator.broker.freshness(*kind, &namespace, name).await?),
         _ => None,
     };
-    let created = decision.creation_timestamp().map(|time| time.0);
-    let user_verified = enforced_since.is_some_and(|since| created >= Some(since));
-    let observed = Observed { decision, task: task.as_ref(), user_verified, freshness };
-    let (lifecycle, outcome) = match decide(&observed, Timestamp::now()) {
-        Ok(lifecycle) => {
-            let why =
-                Reason::Succeeded.because(format!("The recommendation of AiTask {target} is {}.", lifecycle.state));
-            (Some(lifecycle), why)
+    let enforced_since = admission::enforced_since(&operator.client, &operator.namespace).await?;
+    let user_verified =
+        enforced_since.is_some_and(|since| decision.creation_timestamp().is_some_and(|created| created.0 >= since));
+    let effect = decide(
+        &Observed { decision, task: task.as_ref(), run: run.as_ref(), user_verified, freshness },
+        Timestamp::now(),
+    );
+    let outcome = match &effect {
+        Ok(Effect::Lifecycle(lifecycle)) => {
+            Reason::Succeeded.because(format!("The recommendation of {kind} {name} is {}.", lifecycle.state))
         }
-        Err(refusal) => (None, refusal),
+        Ok(Effect::Approval(_, approval)) => Reason::Succeeded.because(format!(
+            "The action of {kind} {name} is {}.",
+            if approval.granted { "approved" } else { "denied" }
+        )),
+        Err(refusal) => refusal.clone(),
     };
     let report = DecisionReport { namespace, name: decision.name_any(), user_verified, outcome };
     operator.broker.record(&decision.uid().unwrap_or_default(), &report).await?;
-    if let Some(task) = task.filter(|_| lifecycle.is_some()) {
-        let new = AiTaskStatus { lifecycle, ..task.status.clone().unwrap_or_default() };
-        status::write(&tasks, &task, task.status.as_ref(), &new).await?;
+    match (effect, run, task) {
+        (Ok(effect), Some(run), _) => {
+            let mut new = run.status.clone().unwrap_or_default();
+            match effect {
+                Effect::Lifecycle(lifecycle) => new.lifecycle = Some(lifecycle),
+                Effect::Approval(index, approval) => {
+                    new.steps.get_mut(index).into_iter().for_each(|step| step.approval = Some(approval.clone()))
+                }
+            }
+            status::write(&runs, &run, run.status.as_ref(), &new).await?;
+        }
+        (Ok(Effect::Lifecycle(lifecycle)), None, Some(task)) => {
+            let new = AiTaskStatus { lifecycle: Some(lifecycle), ..task.status.clone().unwrap_or_default() };
+            status::write(&tasks, &task, task.status.as_ref(), &new).await?;
+        }
+        _ => {}
     }
     Ok(report.outcome)
 }

@@ -3,6 +3,7 @@
 //! Each resource has a pure `decide`, and a thin `reconcile` that observes for it and applies what it says.
 
 mod admission;
+mod agent;
 mod broker;
 mod cache;
 mod calls;
@@ -122,8 +123,8 @@ async fn require_crds(client: &Client) -> Result<(), RunError> {
 async fn lead(client: Client, args: Args) -> Result<(), RunError> {
     let (wake, queues) = cache::queues();
     let broker = Arc::new(broker::Broker::new(args.broker_url, args.broker_token_file));
-    let calls = Arc::new(calls::Calls::new(broker.clone(), wake.tasks.clone()));
-    let traffic = provider::Traffic::new(wake.tasks.clone(), wake.providers.clone());
+    let calls = Arc::new(calls::Calls::new(broker.clone(), wake.either()));
+    let traffic = provider::Traffic::new(wake.either(), wake.providers.clone());
     let sinks = cache::Sinks { wake, broker: broker.clone(), calls: calls.clone() };
     let (cache, mut watches) = cache::Cache::start(&client, &args.namespace, &args.pods.models_namespace, sinks);
     cache.ready().await.map_err(|_| RunError::WatchEnded)?;
@@ -142,6 +143,7 @@ async fn lead(client: Client, args: Args) -> Result<(), RunError> {
     tracing::info!("reconciling");
     tokio::select! {
         () = control(&operator, &operator.cache.tasks, queues.tasks, task::reconcile) => {}
+        () = control(&operator, &operator.cache.runs, queues.runs, agent::reconcile) => {}
         () = control(&operator, &operator.cache.providers, queues.providers, provider::reconcile) => {}
         () = control(&operator, &operator.cache.routes, queues.routes, route::reconcile) => {}
         () = control(&operator, &operator.cache.policies, queues.policies, policy::reconcile) => {}

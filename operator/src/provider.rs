@@ -8,12 +8,13 @@ mod turns;
 use std::sync::Arc;
 
 use forgeyard_crds::{
-    AiProvider, AiProviderStatus, AiTask, Circuit, PodFailure, ProviderHealth,
+    AiProvider, AiProviderStatus, Circuit, PodFailure, ProviderHealth,
     conditions::{Conditions, whole_seconds},
 };
 use forgeyard_domain::{
     pod::{self as wire, CLAIM_ANNOTATION, PROVIDER_LABEL},
     reason::{Problem, Reason},
+    step::{RunKind, StepRequest},
 };
 use jiff::Timestamp;
 use k8s_openapi::api::core::v1::Pod;
@@ -133,18 +134,24 @@ pub(crate) async fn reconcile(provider: Arc<AiProvider>, operator: Arc<Operator>
     Ok(wake.into_iter().chain(retry_at).min())
 }
 
-/// The tasks whose open attempt is on this provider, longest waiting first.
-fn waiters(operator: &Operator, provider: &str) -> Vec<(ObjectRef<AiTask>, Waiter)> {
-    let tasks = operator.cache.tasks.state();
+/// The tasks, and runs' model steps, whose open attempt is on this provider, longest waiting first.
+fn waiters(operator: &Operator, provider: &str) -> Vec<(StepRequest, Waiter)> {
+    let turns =
+        operator.cache.runs.state().into_iter().filter_map(|run| Some((RunKind::AiAgentRun, Arc::new(run.turn()?))));
+    let tasks: Vec<_> =
+        operator.cache.tasks.state().into_iter().map(|task| (RunKind::AiTask, task)).chain(turns).collect();
     let mut attempts: Vec<_> = tasks
         .iter()
-        .filter_map(|task| Some((task, task.open_attempt().filter(|(_, open)| open.provider == provider)?)))
+        .filter_map(|(kind, task)| {
+            Some((*kind, task, task.open_attempt().filter(|(_, open)| open.provider == provider)?))
+        })
         .collect();
-    attempts
-        .sort_by_key(|(task, (_, open))| (open.started_at, task.status.as_ref().and_then(|status| status.id.as_ref())));
-    let waiters = attempts.into_iter().filter_map(|(task, (step, open))| {
+    attempts.sort_by_key(|(_, task, (_, open))| {
+        (open.started_at, task.status.as_ref().and_then(|status| status.id.as_ref()))
+    });
+    let waiters = attempts.into_iter().filter_map(|(kind, task, (step, open))| {
         Some((
-            ObjectRef::from_obj(&**task),
+            StepRequest { kind, ..task.request() },
             Waiter {
                 claim: wire::claim(&task.uid()?, step),
                 tenant_uid: operator.cache.namespaces.get(&ObjectRef::new(&task.namespace()?))?.uid()?,

@@ -42,7 +42,10 @@ fn changes(old: &Value, new: &Value) -> Map<String, Value> {
 /// Logs a transition and makes an Event of it. Anyone may read Events, so `note` holds no log or model text.
 pub(crate) fn announce<K: Kind>(events: &Recorder, object: &K, reason: Reason, note: String) {
     tracing::info!(kind = %K::kind(&()), namespace = object.namespace(), name = object.name_any(), %reason, "{note}");
-    let is_normal = matches!(reason, Reason::Succeeded | Reason::Starting | Reason::Ready);
+    let is_normal = matches!(
+        reason,
+        Reason::Succeeded | Reason::Starting | Reason::Ready | Reason::AwaitingApproval | Reason::Cancelled
+    );
     let event = Event {
         type_: if is_normal { EventType::Normal } else { EventType::Warning },
         reason: reason.to_string(),

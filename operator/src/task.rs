@@ -6,68 +6,102 @@ mod routing;
 use std::sync::Arc;
 
 use forgeyard_crds::{
-    AiTask, AiTaskStatus, Policies,
+    AiPolicy, AiProvider, AiTask, AiTaskStatus, Attempt, Policies,
     conditions::{self, SUCCEEDED, Truth},
 };
-use forgeyard_domain::{pod::claim, reason::Reason};
+use forgeyard_domain::{pod::claim, reason::Reason, recommendation::Provenance};
 use jiff::{SignedDuration, Timestamp};
+use k8s_openapi::api::core::v1::Namespace;
 use kube::{Api, ResourceExt};
 use kube_runtime::reflector::ObjectRef;
 use ulid::Ulid;
 
-use self::decide::{Observed, decide};
-use crate::{Operator, provider, status};
+pub(crate) use self::decide::{Decision, Observed, ROUNDING, broker_unavailable, decide};
+use crate::{Operator, calls::Key, provider, status};
 
-const NAMESPACE_LAG: SignedDuration = SignedDuration::from_millis(200);
+pub(crate) const NAMESPACE_LAG: SignedDuration = SignedDuration::from_millis(200);
 
 #[tracing::instrument(name = "ai.reconcile", skip_all, fields(namespace = task.namespace(), task = task.name_any()))]
 pub(crate) async fn reconcile(task: Arc<AiTask>, operator: Arc<Operator>) -> kube::Result<Option<Timestamp>> {
-    let Operator { cache, calls, traffic, .. } = &*operator;
-    let (uid, namespace, now) =
-        (task.uid().unwrap_or_default(), task.namespace().unwrap_or_default(), Timestamp::now());
-    if calls.is_stale(&task) {
+    let (calls, namespace, now) = (&operator.calls, task.namespace().unwrap_or_default(), Timestamp::now());
+    if calls.is_stale(&*task) {
         return Ok(None);
     }
-    let Some(tenant) = cache.namespaces.get(&ObjectRef::new(&namespace)) else { return Ok(Some(now + NAMESPACE_LAG)) };
-    let step = task.status.as_ref().map_or(0, |status| status.attempts.len());
-    let (policies, providers) = (cache.policies.state(), cache.providers.state());
-    let observed = Observed {
-        task: &task,
-        tenant: tenant.labels(),
-        install_namespace: &operator.namespace,
-        routes: &cache.routes.state(),
-        providers: &providers,
-        policies: Policies::of(policies.iter().map(Arc::as_ref), &operator.namespace, &namespace, tenant.labels()),
-        has_turn: traffic.has_turn(&claim(&uid, step)),
-        pod: cache.pod_for(&claim(&uid, step)),
-        heard: calls.heard(&uid, step),
-        asked_at: calls.asked_at(&uid, step),
-        fresh_id: Ulid::generate().to_string(),
-    };
-    let decision = decide(&observed, now);
+    let Some(around) = Surroundings::of(&operator, &namespace) else { return Ok(Some(now + NAMESPACE_LAG)) };
+    let decision = around.decide(&task, now);
 
     let api = Api::namespaced(operator.client.clone(), &namespace);
     let wrote = status::write(&api, &*task, task.status.as_ref(), &decision.status).await?;
-    calls.set(&task, decision.call, wrote);
-    // The task may have left the cache during the write, and then no later event would clear its entry.
-    if cache.tasks.get(&ObjectRef::from_obj(&task)).is_none_or(|cached| cached.uid() != task.uid()) {
-        calls.forget(&uid);
-    }
-    let ended = task.open_attempt().and_then(|(step, _)| decision.status.attempts.get(step - 1));
-    // A reused answer says nothing of how the provider is now.
-    let is_reused =
-        decision.status.recommendation.as_ref().is_some_and(|answer| answer.provenance.reused_from.is_some());
-    if let Some(ended) = ended.filter(|attempt| attempt.finished_at.is_some() && !is_reused)
-        && let Ok(provider) = provider::find(&providers, &ended.provider)
-    {
-        let version =
-            decision.status.recommendation.as_ref().and_then(|answer| answer.provenance.model_version.clone());
-        traffic.report(provider, ended.outcome, version, now);
-    }
+    let call = decision.call.map(|step| (task.uid().unwrap_or_default(), step));
+    calls.set(&*task, task.request(), call, wrote, &operator.cache.tasks);
+    let answer = decision.status.recommendation.as_ref().map(|answer| &answer.provenance);
+    around.report(&task, &decision.status.attempts, answer, now);
     for (reason, note) in transitions(&task.status.clone().unwrap_or_default(), &decision.status) {
         status::announce(&operator.events, &*task, reason, note);
     }
     Ok(decision.wake)
+}
+
+/// The call for a task's current step.
+pub(crate) fn key(task: &AiTask) -> Key {
+    (task.uid().unwrap_or_default(), task.status.as_ref().map_or(0, |status| status.attempts.len()))
+}
+
+/// What bears on a tenant's tasks just now.
+pub(crate) struct Surroundings<'a> {
+    operator: &'a Operator,
+    tenant: Arc<Namespace>,
+    policies: Vec<Arc<AiPolicy>>,
+    providers: Vec<Arc<AiProvider>>,
+}
+
+impl<'a> Surroundings<'a> {
+    /// `None` until the cache has the namespace.
+    pub(crate) fn of(operator: &'a Operator, namespace: &str) -> Option<Self> {
+        let cache = &operator.cache;
+        let tenant = cache.namespaces.get(&ObjectRef::new(namespace))?;
+        Some(Self { operator, tenant, policies: cache.policies.state(), providers: cache.providers.state() })
+    }
+
+    pub(crate) fn policies(&self) -> Policies<'_> {
+        Policies::of(
+            self.policies.iter().map(Arc::as_ref),
+            &self.operator.namespace,
+            &self.tenant.name_any(),
+            self.tenant.labels(),
+        )
+    }
+
+    pub(crate) fn decide(&self, task: &AiTask, now: Timestamp) -> Decision {
+        let (Operator { cache, calls, traffic, namespace, .. }, key) = (self.operator, key(task));
+        let claim = claim(&key.0, key.1);
+        let observed = Observed {
+            task,
+            tenant: self.tenant.labels(),
+            install_namespace: namespace,
+            routes: &cache.routes.state(),
+            providers: &self.providers,
+            policies: self.policies(),
+            has_turn: traffic.has_turn(&claim),
+            pod: cache.pod_for(&claim),
+            heard: calls.heard(&key),
+            asked_at: calls.asked_at(&key),
+            fresh_id: Ulid::generate().to_string(),
+        };
+        decide(&observed, now)
+    }
+
+    /// Tells a provider how the attempt that was open has ended, if it has.
+    pub(crate) fn report(&self, before: &AiTask, attempts: &[Attempt], answer: Option<&Provenance>, now: Timestamp) {
+        let ended = before.open_attempt().and_then(|(step, _)| attempts.get(step - 1));
+        // A reused answer says nothing of how the provider is now.
+        if let Some(ended) =
+            ended.filter(|it| it.finished_at.is_some() && answer.is_none_or(|it| it.reused_from.is_none()))
+            && let Ok(provider) = provider::find(&self.providers, &ended.provider)
+        {
+            self.operator.traffic.report(provider, ended.outcome, answer.and_then(|it| it.model_version.clone()), now);
+        }
+    }
 }
 
 /// What is worth an Event. Messages are left out, since they can quote a server or a log.

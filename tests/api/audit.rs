@@ -175,7 +175,7 @@ fn leak_and_purge(installation: &Installation) {
     assert_eq!((&planned["tasks"], items(&planned["sent"]).len()), (&json!([format!("{}/leaky", tenant.name)]), 1));
     assert_eq!(purge(""), planned);
 
-    assert_eq!(purge(""), json!({"removed": [], "tasks": [], "sent": [], "unsearched": 1}));
+    assert_eq!(purge(""), json!({"removed": [], "tasks": [], "runs": [], "sent": [], "unsearched": 1}));
     assert_eq!(tenant.kubectl("get aitasks -o name").trim(), "aitask.ai.forgeyard.dev/clean");
     let egress = admin.records(&tenant.name, "Egress");
     let bodies =

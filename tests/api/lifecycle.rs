@@ -26,10 +26,8 @@ fn until_state(tenant: &Tenant, task: &str, state: &str) -> Value {
     )
 }
 
-/// The admission policy may have been changed a moment ago, and is then not trusted yet.
 fn apply_once_trusted(person: &Person, words: &str) -> Result<String, String> {
-    let applying = || person.try_run(&format!("recommendations apply {words}"), "");
-    until(applying, |said| !said.as_ref().is_err_and(|error| error.contains("AdmissionNotEnforced")))
+    person.once_trusted(&format!("recommendations apply {words}"))
 }
 
 #[test]
@@ -86,17 +84,11 @@ fn a_stale_recommendation_cannot_be_applied() {
     tenant.log("FAIL something_else\n");
     is_stale("t", "EvidenceChanged");
 
-    let job = |script| {
-        let template =
-            json!({"spec": pod("", script, json!({}), json!({"nodeSelector": {"pool": "nowhere"}}))["spec"]});
-        json!({"apiVersion": "batch/v1", "kind": "Job", "metadata": {"name": "j"}, "spec": {"activeDeadlineSeconds": 1, "template": template}})
-    };
-    tenant.apply(job("true"));
-    until(|| tenant.get("job/j"), |job| condition(job, "Failed")["status"] == "True");
+    tenant.failed_job("true");
     tenant.ask("of-job", about("Job", "j"));
     assert_eq!(admin.json("recommendations show of-job")["freshness"]["state"], "Current");
     tenant.kubectl("delete job/j");
-    tenant.apply(job("false"));
+    tenant.failed_job("false");
     is_stale("of-job", "SubjectChanged");
 }
 
@@ -158,16 +150,10 @@ fn a_decision_is_its_makers_own_and_about_what_they_read() {
 #[test]
 #[ignore = "needs an API server"]
 fn an_apply_that_slipped_past_the_admission_policy_does_not_count() {
-    const BINDING: &str = "validatingadmissionpolicybinding/forgeyard-ai-decisions";
     let (mut installation, tenant) = (Installation::start(), Tenant::new());
     let (dev, task) = (installation.user(&tenant, "dev", &["edit"]), tenant.ask("t", json!({})));
-    // As Helm, so that the next upgrade meets no conflict.
-    let bind = |actions: Value| {
-        let patch = json!({"spec": {"validationActions": actions}});
-        kubectl(&format!("patch {BINDING} --field-manager helm --type merge -p {patch}"))
-    };
     let forge = |name: &str| dev.create(&decision(name, "Apply", "boss", &task));
-    bind(json!(["Audit"]));
+    let off = Unenforced::new("decisions");
     until(|| forge("at-once"), Result::is_ok).unwrap();
     // Long enough after the change that only the dry run can tell.
     let created = |name: &str| {
@@ -182,7 +168,7 @@ fn an_apply_that_slipped_past_the_admission_policy_does_not_count() {
 
     installation.operator = None;
     forge("while-away").unwrap();
-    bind(json!(["Deny", "Audit"]));
+    drop(off);
     let mut tries = 0..;
     until(
         || {

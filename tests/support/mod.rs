@@ -1,5 +1,6 @@
 //! What the tests share.
 
+mod agent;
 mod model;
 mod person;
 mod processes;
@@ -17,7 +18,7 @@ use std::{
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-pub(crate) use self::{model::*, person::*, processes::*, tenant::*};
+pub(crate) use self::{agent::*, model::*, person::*, processes::*, tenant::*};
 
 pub(crate) const INSTALL: &str = "forgeyard-ai";
 pub(crate) const MODELS: &str = "forgeyard-ai-models";
@@ -71,6 +72,32 @@ pub(crate) fn get(words: &str) -> Value {
 pub(crate) fn helm_template(words: &str) -> Result<String, String> {
     let fixed = ["template", "forgeyard-ai", "charts/forgeyard-ai", "--namespace", INSTALL, "--kube-version", "1.34.3"];
     run(command("helm").args(fixed).args(words.split_whitespace()), "")
+}
+
+/// One of our admission policies only audits, until this is dropped.
+pub(crate) struct Unenforced(&'static str);
+
+impl Unenforced {
+    pub(crate) fn new(policy: &'static str) -> Self {
+        let off = Self(policy);
+        off.bind(json!(["Audit"]));
+        off
+    }
+
+    /// As Helm, so that the next upgrade meets no conflict.
+    fn bind(&self, actions: Value) {
+        let (binding, patch) = (
+            format!("validatingadmissionpolicybinding/forgeyard-ai-{}", self.0),
+            json!({"spec": {"validationActions": actions}}),
+        );
+        kubectl(&format!("patch {binding} --field-manager helm --type merge -p {patch}"));
+    }
+}
+
+impl Drop for Unenforced {
+    fn drop(&mut self) {
+        self.bind(json!(["Deny", "Audit"]));
+    }
 }
 
 #[track_caller]

@@ -1,7 +1,7 @@
 //! A model server that answers, misbehaves or hangs as a test says, and remembers what it was sent.
 
 use std::sync::{
-    Arc,
+    Arc, OnceLock,
     atomic::{AtomicUsize, Ordering},
 };
 
@@ -18,14 +18,18 @@ use super::*;
 pub(crate) struct MockServer {
     pub(crate) url: String,
     seen: Arc<Seen>,
-    may_answer: watch::Sender<bool>,
+    /// How many requests it may answer.
+    may_answer: watch::Sender<usize>,
     _runtime: Runtime,
 }
+
+type Script = Box<dyn Fn(&str) -> Value + Send + Sync>;
 
 #[derive(Default)]
 struct Seen {
     requests: Mutex<Vec<(HeaderMap, Bytes)>>,
     open: AtomicUsize,
+    script: OnceLock<Script>,
     reply: Mutex<(u16, Value)>,
 }
 
@@ -62,23 +66,49 @@ impl MockServer {
     }
 
     pub(crate) fn held(self) -> Self {
-        self.may_answer.send_replace(false);
+        self.hold();
         self
+    }
+
+    pub(crate) fn hold(&self) {
+        self.hold_from(1);
+    }
+
+    /// That request, counted from 1, and all later ones.
+    pub(crate) fn hold_from(&self, request: usize) {
+        self.may_answer.send_replace(request - 1);
+    }
+
+    /// Works its answer out from the prompt.
+    pub(crate) fn answering(script: impl Fn(&str) -> Value + Send + Sync + 'static) -> Self {
+        let server = Self::saying(Value::Null);
+        server.seen.script.get_or_init(|| Box::new(script));
+        server
     }
 
     pub(crate) fn replying(status: u16, reply: Value) -> Self {
         let runtime = Runtime::new().unwrap();
         let listener = runtime.block_on(tokio::net::TcpListener::bind("127.0.0.1:0")).unwrap();
         let url = format!("http://{}", listener.local_addr().unwrap());
-        let (seen, (may_answer, mut gate)) = (Arc::<Seen>::default(), watch::channel(true));
+        let (seen, (may_answer, mut gate)) = (Arc::<Seen>::default(), watch::channel(usize::MAX));
         *seen.reply.lock() = (status, reply);
         let shared = seen.clone();
         let handle = move |headers: HeaderMap, body: Bytes| async move {
-            shared.requests.lock().push((headers, body));
+            let request: Value = serde_json::from_slice(&body).unwrap_or_default();
+            let number = {
+                let mut requests = shared.requests.lock();
+                requests.push((headers, body));
+                requests.len()
+            };
             shared.open.fetch_add(1, Ordering::SeqCst);
             let open = Open(shared);
-            let _ = gate.wait_for(|may_answer| *may_answer).await;
-            let (status, reply) = open.0.reply.lock().clone();
+            let _ = gate.wait_for(|may_answer| *may_answer >= number).await;
+            let (status, mut reply) = open.0.reply.lock().clone();
+            if let Some(script) = open.0.script.get() {
+                let prompt: Vec<_> =
+                    items(&request["messages"]).iter().map(|message| text(&message["content"])).collect();
+                reply["choices"][0]["message"]["content"] = script(&prompt.join("\n")).to_string().into();
+            }
             (StatusCode::from_u16(status).unwrap(), reply.to_string())
         };
         runtime.spawn(axum::serve(listener, Router::new().fallback(handle)).into_future());
@@ -97,12 +127,12 @@ impl MockServer {
 
     /// From now on, and only after [`Self::release`].
     pub(crate) fn fail_with(&self, status: u16) {
-        self.may_answer.send_replace(false);
+        self.hold();
         *self.seen.reply.lock() = (status, json!({}));
     }
 
     pub(crate) fn release(&self) {
-        self.may_answer.send_replace(true);
+        self.may_answer.send_replace(usize::MAX);
     }
 
     pub(crate) fn requests(&self) -> Vec<(HeaderMap, Bytes)> {

@@ -109,7 +109,7 @@ impl Tenant {
 
 impl Drop for Tenant {
     fn drop(&mut self) {
-        let _ = try_kubectl(&format!("delete aitasks --all -n {}", self.name), "");
+        let _ = try_kubectl(&format!("delete aitasks,aiagentruns --all -n {}", self.name), "");
         let _ = try_kubectl(&format!("delete --ignore-not-found aipolicy {} -n {INSTALL}", self.name), "");
         for provider in self.providers.borrow().iter() {
             let _ = try_kubectl(&format!("delete --ignore-not-found aiprovider {provider}"), "");
@@ -141,7 +141,7 @@ pub(crate) fn pod(name: &str, script: &str, container: Value, spec: Value) -> Va
     json!({"apiVersion": "v1", "kind": "Pod", "metadata": {"name": name}, "spec": merged(base, spec)})
 }
 
-fn has_ended(task: &Value) -> bool {
+pub(crate) fn has_ended(task: &Value) -> bool {
     matches!(text(&condition(task, "Succeeded")["status"]), "True" | "False")
 }
 

@@ -8,9 +8,11 @@ use forgeyard_domain::{
     model::Tokens,
     reason::{Problem, Reason},
     spend::SpendLimit,
+    step::RunKind,
 };
 use forgeyard_providers::Authorize;
 use jiff::Timestamp;
+use k8s_openapi::api::core::v1::ObjectReference;
 use kube::Resource;
 use kube_runtime::events::{self, EventType};
 use tokio::sync::Mutex;
@@ -60,7 +62,10 @@ impl<'a> Egress<'a> {
     async fn still_allowed(&self) -> Result<Tenant, StepError> {
         let Asking { broker, step, attempt, context, provider } = self.asking;
         let tenant = broker.tenant(&step.tenant.chain.namespace).await?;
-        tenant.policies().admit_task(step.task.spec.type_)?;
+        match step.kind {
+            RunKind::AiTask => tenant.policies().admit_task(step.task.spec.type_)?,
+            RunKind::AiAgentRun => tenant.policies().admit_run()?,
+        }
         admitted(broker, &tenant, &attempt.provider, context).await?;
         // The request goes where the provider pointed when the step began.
         tenant.policies().admit_provider(provider, &context.data_classes)?;
@@ -71,7 +76,7 @@ impl<'a> Egress<'a> {
         let Asking { step, context, provider, .. } = self.asking;
         let url = reqwest::Url::parse(&self.target.server.base_url);
         Event::Egress {
-            task: object(&step.task),
+            task: step.object(),
             provider: object(provider),
             model: provider.spec.model.clone().unwrap_or_default(),
             host: url.map(|url| url.authority().to_owned()).unwrap_or_default(),
@@ -119,7 +124,12 @@ impl Authorize for &Egress<'_> {
 fn warn(Asking { broker, step, .. }: &Asking, limit: &SpendLimit, note: String) {
     tracing::warn!(reason = %Reason::SpendLimitNear, "{note}");
     let policy = step.tenant.policies().all().find(|policy| policy.full_name() == limit.policy);
-    let regarding = [Some(step.task.object_ref(&())), policy.map(|policy| policy.object_ref(&()))];
+    let own = ObjectReference {
+        kind: Some(step.kind.to_string()),
+        uid: Some(step.object().uid),
+        ..step.task.object_ref(&())
+    };
+    let regarding = [Some(own), policy.map(|policy| policy.object_ref(&()))];
     let event = events::Event {
         type_: EventType::Warning,
         reason: Reason::SpendLimitNear.to_string(),

@@ -10,9 +10,9 @@ use axum::{
 use forgeyard_crds::AiTask;
 use forgeyard_domain::{
     audit::{Chain, Event},
-    reader::{MAX_UPLOAD_BYTES, Permission, Reading, UploadQuery, Uploaded},
+    reader::{MAX_UPLOAD_BYTES, Permission, Reading, TaskQuery, UploadQuery, Uploaded},
     recommendation::Recommendation,
-    step::StepResult,
+    step::{CONCLUDE_STEP, RunKind, StepResult},
     text::one_line,
 };
 use kube::ResourceExt;
@@ -25,12 +25,13 @@ const UPLOAD_WITHIN: Duration = Duration::from_secs(120);
 pub(super) async fn read(
     reader: Reader,
     Path((namespace, name)): Path<(String, String)>,
+    Query(TaskQuery { kind }): Query<TaskQuery>,
 ) -> Result<Json<Reading>, BrokerError> {
     reader.require(Permission::ReadRecords, Some(&namespace)).await?;
     check_name(&name)?;
-    let (task, tenant) = (reader.broker.task(&namespace, &name).await?, reader.broker.tenant(&namespace).await?);
+    let (task, tenant) = (reader.broker.task(kind, &namespace, &name).await?, reader.broker.tenant(&namespace).await?);
     let freshness = freshness::of(&reader.broker, &tenant, &task).await?;
-    Ok(Json(match withheld(&reader, &tenant.chain, &task).await {
+    Ok(Json(match withheld(&reader, &tenant.chain, kind, &task).await {
         Ok(recommendation) => Reading { freshness, recommendation, refusal: None },
         Err(BrokerError::Forbidden(why) | BrokerError::NotFound(why)) => {
             Reading { freshness, recommendation: None, refusal: Some(why) }
@@ -39,20 +40,24 @@ pub(super) async fn read(
     }))
 }
 
-async fn withheld(reader: &Reader, chain: &Chain, task: &AiTask) -> Result<Option<Recommendation>, BrokerError> {
+async fn withheld(
+    reader: &Reader,
+    chain: &Chain,
+    kind: RunKind,
+    task: &AiTask,
+) -> Result<Option<Recommendation>, BrokerError> {
     let (Some(status), Some(context), Some(Recommendation { withheld: Some(true), .. })) =
         (&task.status, task.context(), task.recommendation())
     else {
         return Ok(None);
     };
     reader.require(Permission::to_read(&context.data_classes), Some(&chain.namespace)).await?;
+    let step = if kind == RunKind::AiTask { status.attempts.len() } else { CONCLUDE_STEP };
     let run = reader.broker.store.run(&chain.uid, &task.uid().unwrap_or_default());
-    let Some(StepResult::Answered { recommendation, .. }) =
-        run.record(status.attempts.len()).await?.and_then(|it| it.result)
-    else {
+    let Some(StepResult::Answered { recommendation, .. }) = run.record(step).await?.and_then(|it| it.result) else {
         return Err(BrokerError::NotFound("the broker's store no longer has it".to_owned()));
     };
-    let what = format!("aitask/{}", task.name_any());
+    let what = kind.slash(&task.name_any());
     let read = Event::Read { caller: reader.user.caller(), what, data_classes: context.data_classes.clone() };
     reader.broker.audit.record(chain, read).await?;
     Ok(Some(*recommendation))

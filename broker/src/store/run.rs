@@ -1,6 +1,7 @@
 //! What the store holds of one task.
 
 use forgeyard_domain::{budget::Usage, digest::Digest, step::StepResult};
+use futures::TryStreamExt;
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
 
 use super::{Path, Store, StoreError, TENANTS, folder, path};
@@ -18,13 +19,18 @@ pub(crate) struct Record {
 impl Record {
     pub(crate) fn usage(&self) -> Usage {
         match self.result {
-            Some(StepResult::Answered { usage, .. } | StepResult::Failed { usage, .. }) => usage,
+            Some(
+                StepResult::Answered { usage, .. }
+                | StepResult::Thought { usage, .. }
+                | StepResult::Failed { usage, .. },
+            ) => usage,
             _ => self.reserved,
         }
     }
 }
 
 /// One task's steps, and its tenant's blobs.
+#[derive(Clone)]
 pub(crate) struct Run {
     store: Store,
     tenant: String,
@@ -75,6 +81,22 @@ impl Run {
             spent = spent + self.record(earlier).await?.unwrap_or_default().usage();
         }
         Ok(spent)
+    }
+
+    pub(crate) async fn note(&self, name: &str, value: &impl Serialize) -> Result<(), StoreError> {
+        self.store.write(&self.file(&format!("{name}.note")), value).await
+    }
+
+    pub(crate) async fn noted<T: DeserializeOwned>(&self, name: &str) -> Result<Option<T>, StoreError> {
+        self.store.read(&self.file(&format!("{name}.note"))).await
+    }
+
+    /// What follows `prefix` in the names of the notes that have it.
+    pub(crate) async fn notes(&self, prefix: &str) -> Result<Vec<String>, StoreError> {
+        let all: Vec<_> =
+            self.store.list(&path([TENANTS, &self.tenant, folder::RUNS, &self.task])).try_collect().await?;
+        let rest = all.iter().filter_map(|found| found.path.filename()?.strip_prefix(prefix)?.strip_suffix(".note"));
+        Ok(rest.map(str::to_owned).collect())
     }
 
     /// Does `work` unless it has been done under this name. A crash in between has it done twice, never not at all.

@@ -11,7 +11,7 @@ metadata: {name: forgeyard-ai-evidence, namespace: "$TENANT"}
 rules:
   - {apiGroups: [""], resources: [pods], verbs: [get, list]}
   - {apiGroups: [""], resources: [pods/log, configmaps], verbs: [get]}
-  - {apiGroups: [batch], resources: [jobs], verbs: [get]}
+  - {apiGroups: [batch], resources: [jobs], verbs: [get, list]}
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: RoleBinding
@@ -23,7 +23,7 @@ apiVersion: rbac.authorization.k8s.io/v1
 kind: Role
 metadata: {name: forgeyard-ai-borrow, namespace: "$TENANT"}
 rules:
-  - {apiGroups: [""], resources: [serviceaccounts/token], resourceNames: [forgeyard-ai], verbs: [create]}
+  - {apiGroups: [""], resources: [serviceaccounts/token], resourceNames: [forgeyard-ai, forgeyard-ai-sandbox], verbs: [create]}
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: RoleBinding
@@ -63,3 +63,29 @@ kind: RoleBinding
 metadata: {name: forgeyard-ai-account-security-reader, namespace: "$TENANT"}
 roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: forgeyard-ai-account-security-reader}
 subjects: [{kind: ServiceAccount, name: forgeyard-ai-security-reader, namespace: "$TENANT"}]
+---
+apiVersion: v1
+kind: ServiceAccount
+metadata: {name: forgeyard-ai-sandbox, namespace: "$TENANT"}
+automountServiceAccountToken: false
+---
+# The admission policy of the same name confines both verbs to sandbox Jobs.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata: {name: forgeyard-ai-sandbox, namespace: "$TENANT"}
+rules:
+  - {apiGroups: [batch], resources: [jobs], verbs: [create, delete]}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata: {name: forgeyard-ai-sandbox, namespace: "$TENANT"}
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: forgeyard-ai-sandbox}
+subjects: [{kind: ServiceAccount, name: forgeyard-ai-sandbox, namespace: "$TENANT"}]
+---
+apiVersion: networking.k8s.io/v1
+kind: NetworkPolicy
+metadata: {name: forgeyard-ai-sandbox, namespace: "$TENANT"}
+spec:
+  podSelector:
+    matchLabels: {ai.forgeyard.dev/sandbox: "true"}
+  policyTypes: [Ingress, Egress]

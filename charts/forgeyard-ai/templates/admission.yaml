@@ -18,12 +18,13 @@ spec:
   failurePolicy: Fail
   matchConstraints:
     resourceRules:
-      # A spec cannot be changed afterwards.
+      # What is checked cannot be changed afterwards.
       - {apiGroups: [ai.forgeyard.dev], apiVersions: ["*"], resources: [{{ last . }}], operations: [CREATE]}
 {{- end }}
 {{- $core := "authorizer.group('').resource" }}
 {{- $here := "namespace(request.namespace)" }}
-{{ include "forgeyard.admission" (list $ "aitasks") }}
+{{- range $resource := list "aitasks" "aiagentruns" }}
+{{ include "forgeyard.admission" (list $ $resource) }}
   variables:
     - {name: kind, expression: "has(object.spec.subject.object) ? object.spec.subject.object.kind : ''"}
     - {name: name, expression: "has(object.spec.subject.object) ? object.spec.subject.object.name : ''"}
@@ -46,20 +47,29 @@ spec:
       messageExpression: "'a task quotes its evidence, and you may not get the ConfigMap ' + variables.maps[{{ . }}]"
       reason: Forbidden
     {{- end }}
+    {{- if eq $resource "aiagentruns" }}
+    - expression: "variables.kind != 'Job' || !('CompareRuns' in object.spec.capabilities) || authorizer.group('batch').resource('jobs').{{ $here }}.check('list').allowed()"
+      message: CompareRuns tells of other Jobs, and you may not list them
+      reason: Forbidden
+    {{- end }}
 ---
-{{- $task := "authorizer.group('ai.forgeyard.dev').resource('aitasks').namespace(request.namespace).name(object.spec.target.name)" }}
+{{- end }}
+{{- $task := "authorizer.group('ai.forgeyard.dev').resource(object.spec.target.kind == 'AiTask' ? 'aitasks' : 'aiagentruns').namespace(request.namespace).name(object.spec.target.name)" }}
 {{ include "forgeyard.admission" (list $ "aidecisions") }}
   validations:
-    # The operator tries this one, and looks for its words, before it honours an Apply.
+    # The operator tries this one, and looks for its words, before it honours an Apply or an Approve.
     - expression: object.spec.by.user == request.userInfo.username
       messageExpression: "'spec.by.user must be your own name, which is ' + request.userInfo.username"
       reason: Forbidden
-    - expression: {{ $task }}.check('get').allowed()
-      message: you may not get the AiTask that you are deciding on
+    - expression: "{{ $task }}.check('get').allowed()"
+      messageExpression: "'you may not get the ' + object.spec.target.kind + ' that you are deciding on'"
       reason: Forbidden
-    - expression: object.spec.action != 'Apply' || !request.userInfo.username.startsWith('system:serviceaccount:')
-      message: a person applies a recommendation, and a service account cannot
+    - expression: "!(object.spec.action in ['Apply', 'Approve']) || !request.userInfo.username.startsWith('system:serviceaccount:')"
+      message: a person applies and approves, and a service account cannot
       reason: Forbidden
-    - expression: object.spec.action != 'Apply' || {{ $task }}.check('apply').allowed()
-      message: Apply needs the verb apply on aitasks, which the role forgeyard-ai-agent-execute has
+    - expression: "object.spec.action != 'Apply' || {{ $task }}.check('apply').allowed()"
+      message: Apply needs the verb apply on its target, which the role forgeyard-ai-agent-execute has
+      reason: Forbidden
+    - expression: "object.spec.action != 'Approve' || {{ $task }}.check('approve').allowed()"
+      message: Approve needs the verb approve on aiagentruns, which the role forgeyard-ai-approve has
       reason: Forbidden

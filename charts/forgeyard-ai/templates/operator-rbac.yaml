@@ -6,9 +6,9 @@ kind: ServiceAccount
 ---
 {{ include "forgeyard.grant" (list $ $account "" $account .Release.Namespace) }}
 rules:
-  - {apiGroups: [ai.forgeyard.dev], resources: [aitasks, aidecisions, aipolicies, aiproviders, modelroutes], verbs: [get, list, watch]}
+  - {apiGroups: [ai.forgeyard.dev], resources: [aitasks, aiagentruns, aidecisions, aipolicies, aiproviders, modelroutes], verbs: [get, list, watch]}
   - apiGroups: [ai.forgeyard.dev]
-    resources: [aitasks/status, aidecisions/status, aipolicies/status, aiproviders/status, modelroutes/status]
+    resources: [aitasks/status, aiagentruns/status, aidecisions/status, aipolicies/status, aiproviders/status, modelroutes/status]
     verbs: [patch]
   - {apiGroups: [""], resources: [namespaces], verbs: [list, watch]}
   - apiGroups: [admissionregistration.k8s.io]

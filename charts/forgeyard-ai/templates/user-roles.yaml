@@ -16,14 +16,17 @@ rules:
 
 {{ include "forgeyard.role" (list $ "user" "edit") }}
   - {apiGroups: [ai.forgeyard.dev], resources: [aitasks, aidecisions, modelroutes], verbs: {{ $all }}}
-  - {apiGroups: [ai.forgeyard.dev], resources: [aipolicies], verbs: [get, list, watch]}
+  - {apiGroups: [ai.forgeyard.dev], resources: [aiagentruns, aipolicies], verbs: [get, list, watch]}
   {{ include "forgeyard.mayActAs" "reader" }}
   # Reading a colleague's task is reading these, so the role says so.
   - {apiGroups: [""], resources: [pods], verbs: [get, list]}
   - {apiGroups: [""], resources: [pods/log, configmaps], verbs: [get]}
-  - {apiGroups: [batch], resources: [jobs], verbs: [get]}
+  - {apiGroups: [batch], resources: [jobs], verbs: [get, list]}
 {{ include "forgeyard.role" (list $ "agent-execute" "edit") }}
-  - {apiGroups: [ai.forgeyard.dev], resources: [aitasks], verbs: [apply]}
+  - {apiGroups: [ai.forgeyard.dev], resources: [aitasks, aiagentruns], verbs: [apply]}
+  - {apiGroups: [ai.forgeyard.dev], resources: [aiagentruns], verbs: {{ $all }}}
+{{ include "forgeyard.role" (list $ "approve" "edit") }}
+  - {apiGroups: [ai.forgeyard.dev], resources: [aiagentruns], verbs: [approve]}
 {{ include "forgeyard.role" (list $ "source-context" "") }}
   {{ include "forgeyard.mayActAs" "source-reader" }}
 {{ include "forgeyard.role" (list $ "security-context" "") }}

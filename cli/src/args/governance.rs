@@ -25,7 +25,7 @@ pub(crate) enum Recommendations {
     },
     /// Print an AiTask's recommendation and whether it is still current, waiting for it if need be
     Show {
-        /// The AiTask's name
+        /// An AiTask's or AiAgentRun's name
         task: String,
     },
     /// Say that the advice is right
@@ -46,7 +46,7 @@ pub(crate) enum Recommendations {
 
 #[derive(clap::Args)]
 pub(crate) struct Decide {
-    /// The AiTask's name
+    /// An AiTask's or AiAgentRun's name
     pub(crate) task: String,
     /// Why, for other people
     #[arg(long)]
@@ -69,7 +69,7 @@ pub(crate) enum Audit {
         /// The same. A day includes all of itself
         #[arg(long, value_name = "WHEN", value_parser = |text: &str| time(text, Timestamp::now(), 1))]
         until: Option<Timestamp>,
-        /// Only Egress, Decision, Denial, Change, Read, Purge or Expiry
+        /// Only Egress, Decision, Denial, Action, Change, Read, Purge or Expiry
         #[arg(long, value_parser = variant::<Kind>)]
         kind: Option<Kind>,
     },

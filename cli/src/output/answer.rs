@@ -1,12 +1,12 @@
 //! An answer, and what the forms for people say of it.
 
-use forgeyard_crds::{Attempt, Lifecycle};
+use forgeyard_crds::{Attempt, Lifecycle, Step};
 use forgeyard_domain::{
     budget::Usage,
     lifecycle::{Freshness, FreshnessState, LifecycleState},
     reason::Reason,
     recommendation::{Cause, Citation, Failure, GeneratedBy, Recommendation},
-    step::{Context, Missing},
+    step::{Context, Missing, RunKind},
     text::counted,
 };
 use serde::Serialize;
@@ -18,6 +18,11 @@ pub(crate) struct Answer {
     /// The AiTask's name.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub(crate) task: Option<String>,
+    /// Or the AiAgentRun's.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) run: Option<String>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub(crate) steps: Vec<Step>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub(crate) context: Option<Context>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -34,10 +39,20 @@ pub(crate) struct Answer {
 }
 
 impl Answer {
+    /// The task or run that it is from.
+    pub(crate) fn source(&self) -> Option<(RunKind, &str)> {
+        self.task
+            .as_deref()
+            .map(|name| (RunKind::AiTask, name))
+            .or(self.run.as_deref().map(|name| (RunKind::AiAgentRun, name)))
+    }
+
     pub(crate) fn of(recommendation: Recommendation) -> Self {
         Self {
             recommendation,
             task: None,
+            run: None,
+            steps: Vec::new(),
             context: None,
             usage: None,
             attempts: Vec::new(),
@@ -60,6 +75,22 @@ impl Answer {
                 format!("Model output from {model}; check it against the lines below. Confidence: {confidence}.")
             }
         }
+    }
+
+    /// Code's verdict, unless the summary is that already.
+    pub(super) fn reproduction(&self) -> Option<String> {
+        let found = self.recommendation.reproduction.as_ref()?.to_string();
+        (!self.recommendation.summary.starts_with(&found)).then(|| format!("From code, not a model: {found}"))
+    }
+
+    /// Each one's statement, where its evidence is, and its experiment.
+    pub(super) fn hypotheses(&self) -> impl Iterator<Item = [String; 3]> {
+        let Recommendation { hypotheses, evidence, withheld, .. } = &self.recommendation;
+        hypotheses.iter().filter(|_| withheld.is_none()).map(|it| {
+            let cited = it.evidence.iter().filter_map(|position| evidence.get(usize::try_from(*position).ok()?));
+            let places: Vec<_> = cited.map(|it| format!("{}:{}-{}", it.source, it.first_line, it.last_line)).collect();
+            [it.statement.clone(), places.join(", "), it.next_experiment.clone()]
+        })
     }
 
     /// What a reader must know before acting on it.
@@ -99,7 +130,8 @@ impl Answer {
     pub(super) fn explanation<'a>(&self, failure: &'a Failure) -> Option<&'a str> {
         let named =
             failure.test.as_ref().and_then(|test| failure.explanation.strip_prefix(&format!("Test {test} failed: ")));
-        (failure.explanation != self.recommendation.summary && self.recommendation.withheld.is_none()).then(|| named.unwrap_or(&failure.explanation))
+        (failure.explanation != self.recommendation.summary && self.recommendation.withheld.is_none())
+            .then(|| named.unwrap_or(&failure.explanation))
     }
 
     pub(super) fn caveats(&self) -> Vec<String> {
@@ -137,7 +169,8 @@ impl Answer {
         parts.extend(
             self.freshness.iter().filter(|it| it.state == FreshnessState::Current).map(|_| "current".to_owned()),
         );
-        parts.extend(self.task.as_ref().map(|task| format!("aitask/{task}")));
+        parts.extend((!self.steps.is_empty()).then(|| counted(self.steps.len() as i64, "step")));
+        parts.extend(self.source().map(|(kind, name)| kind.slash(name)));
         parts.join(" · ")
     }
 }

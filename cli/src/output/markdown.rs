@@ -12,6 +12,7 @@ pub(super) fn render(answer: &Answer) -> String {
     let mut blocks =
         vec![format!("**Summary:** {}", prose(&recommendation.summary)), format!("> {}", prose(&answer.author()))];
     blocks.extend(answer.standing().iter().map(|line| format!("> {}", prose(line))));
+    blocks.extend(answer.reproduction().as_deref().map(prose));
     for failure in &recommendation.failures {
         blocks.push(format!("### {}", prose(&headline(failure))));
         blocks.extend(
@@ -20,6 +21,19 @@ pub(super) fn render(answer: &Answer) -> String {
         blocks.extend(answer.explanation(failure).map(|explanation| format!("**Why:** {}", prose(explanation))));
         blocks.push(format!("**Next:** {}", prose(&failure.next_step)));
         blocks.extend(answer.cited_by(failure).map(citation));
+    }
+    for (number, parts) in (1..).zip(answer.hypotheses()) {
+        let [statement, evidence, experiment] = parts.map(|part| prose(&part));
+        blocks.push(format!(
+            "### Hypothesis {number}\n\n{statement}\n\n**Evidence:** {evidence}\n\n**Test it:** {experiment}"
+        ));
+    }
+    for diff in recommendation.actions.iter().filter_map(|action| action.diff.as_deref().map(printable)) {
+        let fence = ticks(&diff, 3);
+        blocks.push(format!(
+            "### A draft, which nothing has applied or tested\n\n{fence}diff\n{}\n{fence}",
+            diff.trim_end()
+        ));
     }
     let others = answer.other_citations();
     blocks.extend((!others.is_empty()).then(|| "### Also cited".to_owned()));

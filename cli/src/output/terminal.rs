@@ -62,6 +62,7 @@ pub(super) fn render(answer: &Answer) -> String {
     page.prose(BOLD, "", &recommendation.summary);
     page.prose(if recommendation.generated_by == GeneratedBy::Model { CAUTION } else { DIM }, "", &answer.author());
     answer.standing().iter().for_each(|line| page.prose(CAUTION, "", line));
+    answer.reproduction().iter().for_each(|found| page.prose(BOLD, "", found));
     for failure in &recommendation.failures {
         page.gap();
         page.prose(FAILURE, "✗ ", &headline(failure));
@@ -69,6 +70,17 @@ pub(super) fn render(answer: &Answer) -> String {
         page.prose(PLAIN, "  ", answer.explanation(failure).unwrap_or_default());
         page.prose(PLAIN, "  Next: ", &failure.next_step);
         answer.cited_by(failure).for_each(|citation| page.citation(citation));
+    }
+    for (number, [statement, evidence, experiment]) in (1..).zip(answer.hypotheses()) {
+        page.gap();
+        page.prose(BOLD, &format!("Hypothesis {number}: "), &statement);
+        page.prose(DIM, "  ", &evidence);
+        page.prose(PLAIN, "  Test it: ", &experiment);
+    }
+    for diff in recommendation.actions.iter().filter_map(|action| action.diff.as_ref()) {
+        page.gap();
+        page.line(BOLD, "A draft, which nothing has applied or tested");
+        diff.lines().for_each(|line| page.line(PLAIN, &format!("  {line}")));
     }
     let others = answer.other_citations();
     if !others.is_empty() {

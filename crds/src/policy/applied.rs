@@ -122,7 +122,12 @@ impl<'a> Policies<'a> {
     }
 
     /// Refuses in the name of the first policy that forbids.
-    fn unless(&self, reason: Reason, rule: &str, forbids: impl Fn(&AiPolicySpec) -> bool) -> Result<(), Problem> {
+    pub(super) fn unless(
+        &self,
+        reason: Reason,
+        rule: &str,
+        forbids: impl Fn(&AiPolicySpec) -> bool,
+    ) -> Result<(), Problem> {
         match self.all().find(|policy| forbids(&policy.spec)) {
             Some(policy) => Err(reason.because(format!("AiPolicy {} {rule}.", policy.full_name()))),
             None => Ok(()),

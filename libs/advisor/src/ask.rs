@@ -6,7 +6,10 @@ use forgeyard_domain::{
 };
 use forgeyard_evidence::{Bundle, Redacted};
 
-use crate::{Advice, check::check, prompt};
+use crate::{
+    Advice,
+    prompt::{self, Brief, FailureSummary, Shown},
+};
 
 /// Room for a whole bundle, with its line numbers and the instructions.
 pub const MAX_PROMPT_BYTES: usize = 14_000;
@@ -22,8 +25,8 @@ pub struct Room {
 }
 
 #[derive(Debug)]
-pub struct Consultation {
-    pub advice: Result<Advice, Problem>,
+pub struct Consultation<A = Advice> {
+    pub advice: Result<A, Problem>,
     /// The worst case, if the server did not say.
     pub tokens: Tokens,
     pub model_version: Option<String>,
@@ -31,35 +34,52 @@ pub struct Consultation {
     pub rejected: Option<String>,
 }
 
-/// Asks, and once more if the answer is invalid. `room` is told what has been spent so far.
+/// Asks for a failure summary.
 pub async fn ask(
     model: &impl Model,
     bundle: &Bundle,
     question: Option<&Redacted>,
     room: impl Fn(Tokens) -> Room,
 ) -> Consultation {
-    let first = ask_once(model, bundle, question, room(Tokens::default()), "").await;
+    consult(model, &FailureSummary, bundle, question, room).await
+}
+
+/// Asks, and once more if the answer is invalid. `room` is told what has been spent so far.
+pub async fn consult<B: Brief>(
+    model: &impl Model,
+    brief: &B,
+    bundle: &Bundle,
+    question: Option<&Redacted>,
+    room: impl Fn(Tokens) -> Room,
+) -> Consultation<B::Answer> {
+    let first = ask_once(model, brief, bundle, question, room(Tokens::default()), "").await;
     let rejected = match &first.advice {
         Err(problem) if problem.reason == Reason::InvalidAnswer => problem.message.clone(),
         _ => return first,
     };
-    let second = ask_once(model, bundle, question, room(first.tokens), &prompt::repair(&rejected)).await;
+    let second = ask_once(model, brief, bundle, question, room(first.tokens), &prompt::repair(&rejected)).await;
     let advice = match second.advice {
         // There was no room to ask, so the first answer is still what went wrong.
         Err(problem) if matches!(problem.reason, Reason::BudgetExceeded | Reason::ContextTooSmall) => return first,
         advice => advice
             .map_err(|problem| problem.reason.because(format!("{rejected} When asked again: {}", problem.message))),
     };
-    Consultation { advice, tokens: first.tokens + second.tokens, rejected: Some(rejected), ..second }
+    Consultation {
+        advice,
+        tokens: first.tokens + second.tokens,
+        rejected: Some(rejected),
+        model_version: second.model_version,
+    }
 }
 
-async fn ask_once(
+async fn ask_once<B: Brief>(
     model: &impl Model,
+    brief: &B,
     bundle: &Bundle,
     question: Option<&Redacted>,
     room: Room,
     postscript: &str,
-) -> Consultation {
+) -> Consultation<B::Answer> {
     let unpaid =
         |problem| Consultation { advice: Err(problem), tokens: Tokens::default(), model_version: None, rejected: None };
     let bytes = |tokens: i64, each: i64| usize::try_from((tokens - TEMPLATE_TOKENS) * each).unwrap_or(0);
@@ -67,13 +87,15 @@ async fn ask_once(
     let affordable = bytes(room.affordable_tokens, 1);
     let window = bytes(room.context_window - room.output_tokens, BYTES_PER_TOKEN);
     let mut max_bytes = MAX_PROMPT_BYTES.min(affordable).min(window);
-    while let Some(mut fitted) = prompt::fit(bundle, question, max_bytes.saturating_sub(postscript.len())) {
+    while let Some(mut fitted) = prompt::fit(brief, bundle, question, max_bytes.saturating_sub(postscript.len())) {
         fitted.prompt.input.push_str(postscript);
         match model.complete(&fitted.prompt).await {
             Ok(reply) => {
                 let worst = Tokens { input: fitted.prompt.most_tokens(), output: room.output_tokens };
                 return Consultation {
-                    advice: reply.text.and_then(|text| check(bundle, &fitted, question, &text)),
+                    advice: reply
+                        .text
+                        .and_then(|text| brief.check(&Shown { bundle, fitted: &fitted, question }, &text)),
                     tokens: reply.tokens.unwrap_or(worst),
                     model_version: reply.model_version,
                     rejected: None,

@@ -1,20 +1,27 @@
 //! For each task type: what code concludes alone, what a model is asked, and how its answer is checked.
 
+pub mod agent;
 mod ask;
 mod check;
 mod ground;
+mod hypotheses;
 mod prompt;
 mod rules;
 
 use forgeyard_domain::{
     digest::Digest,
     model::Sampling,
-    recommendation::{Category, Citation, Confidence, Failure, GeneratedBy, Provenance, Recommendation, TestCounts},
+    recommendation::{
+        Category, Citation, Confidence, Failure, GeneratedBy, Hypothesis, Provenance, Recommendation, TestCounts,
+    },
 };
+use forgeyard_evidence::Chunk;
 use jiff::Timestamp;
 
 pub use self::{
-    ask::{Consultation, MAX_PROMPT_BYTES, Room, ask},
+    ask::{Consultation, MAX_PROMPT_BYTES, Room, ask, consult},
+    hypotheses::{RootCause, hypotheses_by_rules},
+    prompt::{Brief, FailureSummary, Shown},
     rules::by_rules,
 };
 
@@ -23,7 +30,8 @@ const SCHEMA_VERSION: i32 = 1;
 /// Changes with the instructions and the answer's schema, so that an older version's answer is not reused.
 pub fn method() -> Digest {
     Digest::of_parts([
-        prompt::template_digest().to_string(),
+        FailureSummary.template().to_string(),
+        RootCause.template().to_string(),
         SCHEMA_VERSION.to_string(),
         env!("CARGO_PKG_VERSION").into(),
     ])
@@ -39,7 +47,10 @@ pub struct Advice {
     failures: Vec<Failure>,
     omitted_failures: Option<i64>,
     tests: Option<TestCounts>,
+    hypotheses: Vec<Hypothesis>,
     unsupported: Vec<String>,
+    /// The digest of the instructions, if a model was asked.
+    template: Option<Digest>,
     /// How many lines of evidence it was drawn from.
     pub lines_shown: i64,
 }
@@ -58,8 +69,18 @@ pub struct Origin {
 }
 
 impl Advice {
+    /// Marks it as checked words of a model's.
+    fn by_model(self, shown: &Shown) -> Self {
+        Self {
+            generated_by: GeneratedBy::Model,
+            lines_shown: shown.bundle.chunks[..shown.fitted.chunks].iter().map(Chunk::lines).sum(),
+            template: Some(Digest::of(shown.fitted.prompt.instructions)),
+            ..self
+        }
+    }
+
     pub fn record(self, origin: Origin) -> Recommendation {
-        let prompt_template = (self.generated_by == GeneratedBy::Model).then(prompt::template_digest);
+        let prompt_template = self.template;
         let request = [
             Some(origin.bundle.to_string()),
             origin.question,
@@ -78,6 +99,9 @@ impl Advice {
             failures: self.failures,
             omitted_failures: self.omitted_failures,
             tests: self.tests,
+            hypotheses: self.hypotheses,
+            reproduction: None,
+            actions: Vec::new(),
             unsupported: self.unsupported,
             withheld: None,
             fingerprint: Digest::of_parts(request.map(Option::unwrap_or_default)),

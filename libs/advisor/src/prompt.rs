@@ -1,13 +1,13 @@
-//! What a model is asked about a failure.
+//! How evidence is put before a model, and what it is asked about a failure.
 
 use std::{fmt::Write, sync::LazyLock};
 
-use forgeyard_domain::{digest::Digest, model::Prompt, text::counted};
+use forgeyard_domain::{digest::Digest, model::Prompt, reason::Problem, text::counted};
 use forgeyard_evidence::{Bundle, Chunk, Finding, Redacted};
 use regex::Regex;
 use serde_json::{Map, Value, json};
 
-use crate::rules;
+use crate::{Advice, check::check, rules};
 
 const INSTRUCTIONS: &str = "\
 You explain why a CI job failed, to the developer who must fix it.
@@ -32,8 +32,57 @@ static MARKERS: LazyLock<Regex> = LazyLock::new(|| {
     .expect("the marker pattern is valid")
 });
 
-pub(crate) fn template_digest() -> Digest {
-    Digest::of(INSTRUCTIONS)
+/// One kind of question: what a model is told, the shape of its answer, and how code checks that.
+pub trait Brief: Sync {
+    type Answer;
+
+    fn instructions(&self) -> &'static str;
+
+    /// Follows the evidence. Whatever in it is untrusted has been quoted.
+    fn addition(&self) -> String {
+        String::new()
+    }
+
+    /// For that many excerpts and failures.
+    fn schema(&self, chunks: usize, findings: usize) -> Value;
+
+    fn check(&self, shown: &Shown, reply: &str) -> Result<Self::Answer, Problem>;
+
+    fn template(&self) -> Digest {
+        Digest::of(self.instructions())
+    }
+}
+
+/// What a model was given.
+pub struct Shown<'a> {
+    pub(crate) bundle: &'a Bundle,
+    pub(crate) fitted: &'a Fitted,
+    pub(crate) question: Option<&'a Redacted>,
+}
+
+pub struct FailureSummary;
+
+impl Brief for FailureSummary {
+    type Answer = Advice;
+
+    fn instructions(&self) -> &'static str {
+        INSTRUCTIONS
+    }
+
+    /// Citations come first, so that they steer the prose.
+    fn schema(&self, chunks: usize, findings: usize) -> Value {
+        let failure = object([("explanation", words(300)), ("nextStep", words(300))]);
+        object([
+            ("evidence", citations(chunks)),
+            ("summary", words(300)),
+            ("failures", object((0..findings).map(|position| (failure_id(position), failure.clone())))),
+            ("confidence", json!({"type": "string", "enum": ["Low", "Medium", "High"]})),
+        ])
+    }
+
+    fn check(&self, shown: &Shown, reply: &str) -> Result<Advice, Problem> {
+        check(shown, reply)
+    }
 }
 
 /// Follows the prompt when an answer was rejected. That answer is not shown again, since it is untrusted.
@@ -44,8 +93,8 @@ pub(crate) fn repair(complaint: &str) -> String {
 }
 
 /// Whether a model only gives back what it was told to do, as a small one will.
-pub(crate) fn is_echoed(said: &str) -> bool {
-    let (instructions, said) = (INSTRUCTIONS.to_lowercase(), said.to_lowercase());
+pub(crate) fn is_echoed(said: &str, instructions: &str) -> bool {
+    let (instructions, said) = (instructions.to_lowercase(), said.to_lowercase());
     said.split(' ').collect::<Vec<_>>().windows(6).any(|words| instructions.contains(&words.join(" ")))
 }
 
@@ -66,13 +115,18 @@ pub(crate) struct Fitted {
 }
 
 /// The fullest prompt within `max_bytes`, or `None` if not even the best chunk fits.
-pub(crate) fn fit(bundle: &Bundle, question: Option<&Redacted>, max_bytes: usize) -> Option<Fitted> {
+pub(crate) fn fit(
+    brief: &impl Brief,
+    bundle: &Bundle,
+    question: Option<&Redacted>,
+    max_bytes: usize,
+) -> Option<Fitted> {
     let counts: Vec<_> = (1..=bundle.chunks.len()).collect();
-    let chunks = counts.partition_point(|count| build(bundle, question, *count).prompt.bytes() <= max_bytes);
-    (chunks > 0).then(|| build(bundle, question, chunks))
+    let chunks = counts.partition_point(|count| build(brief, bundle, question, *count).prompt.bytes() <= max_bytes);
+    (chunks > 0).then(|| build(brief, bundle, question, chunks))
 }
 
-fn build(bundle: &Bundle, question: Option<&Redacted>, chunks: usize) -> Fitted {
+fn build(brief: &impl Brief, bundle: &Bundle, question: Option<&Redacted>, chunks: usize) -> Fitted {
     let is_shown = |finding: &&Finding| finding.chunks.iter().any(|chunk| *chunk < chunks);
     let findings = bundle.findings.iter().take_while(is_shown).count();
     let mut input = String::new();
@@ -96,8 +150,12 @@ fn build(bundle: &Bundle, question: Option<&Redacted>, chunks: usize) -> Fitted 
     if let Some(question) = question {
         quote(&mut input, "Question ", question);
     }
-    let prompt =
-        Prompt { instructions: INSTRUCTIONS, input: input.trim().to_owned(), schema: schema(chunks, findings) };
+    input.push_str(&brief.addition());
+    let prompt = Prompt {
+        instructions: brief.instructions(),
+        input: input.trim().to_owned(),
+        schema: brief.schema(chunks, findings),
+    };
     Fitted { prompt, chunks, findings }
 }
 
@@ -124,27 +182,24 @@ pub(crate) fn notes(bundle: &Bundle, chunks: usize, findings: usize) -> impl Ite
 }
 
 /// Puts untrusted text on one line behind a bar, where it can pose as neither a heading nor a turn.
-fn quote(input: &mut String, label: &str, untrusted: &str) {
+pub(crate) fn quote(input: &mut String, label: &str, untrusted: &str) {
     let defused =
         MARKERS.replace_all(untrusted, |found: &regex::Captures| format!("{} {}", &found[0][..1], &found[0][1..]));
     let _ = writeln!(input, "{label}| {}", defused.replace('\n', " "));
 }
 
-/// Closed and all-required, which every server's subset accepts. Citations come first, so that they steer the prose.
-fn schema(chunks: usize, findings: usize) -> Value {
-    let object = |properties: Map<String, Value>| {
-        let required: Vec<_> = properties.keys().cloned().collect();
-        json!({"type": "object", "properties": properties, "required": required, "additionalProperties": false})
-    };
-    let prose = json!({"type": "string", "minLength": 1, "maxLength": 300});
-    let failure = object(Map::from_iter([("explanation".into(), prose.clone()), ("nextStep".into(), prose.clone())]));
+/// Closed and all-required, which every server's subset accepts.
+pub(crate) fn object(fields: impl IntoIterator<Item = (impl Into<String>, Value)>) -> Value {
+    let properties: Map<_, _> = fields.into_iter().map(|(name, schema)| (name.into(), schema)).collect();
+    let required: Vec<_> = properties.keys().cloned().collect();
+    json!({"type": "object", "properties": properties, "required": required, "additionalProperties": false})
+}
+
+pub(crate) fn words(most_characters: usize) -> Value {
+    json!({"type": "string", "minLength": 1, "maxLength": most_characters})
+}
+
+pub(crate) fn citations(chunks: usize) -> Value {
     let ids: Vec<_> = (0..chunks).map(excerpt_id).collect();
-    let evidence =
-        json!({"type": "array", "items": {"type": "string", "enum": ids}, "minItems": 1, "maxItems": MOST_CITED});
-    object(Map::from_iter([
-        ("evidence".into(), evidence),
-        ("summary".into(), prose),
-        ("failures".into(), object((0..findings).map(|position| (failure_id(position), failure.clone())).collect())),
-        ("confidence".into(), json!({"type": "string", "enum": ["Low", "Medium", "High"]})),
-    ]))
+    json!({"type": "array", "items": {"type": "string", "enum": ids}, "minItems": 1, "maxItems": MOST_CITED})
 }

@@ -23,7 +23,9 @@ pub fn by_rules(bundle: &Bundle) -> Advice {
         failures,
         omitted_failures: (bundle.unlisted > 0).then_some(bundle.unlisted),
         tests: bundle.tests,
+        hypotheses: Vec::new(),
         unsupported: Vec::new(),
+        template: None,
     }
 }
 

@@ -5,10 +5,12 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use crate::{
+    agent::Tool,
     digest::Digest,
     lifecycle::{Action, Rating},
     reason::Reason,
     routing::{DataClass, Locality},
+    step::RunKind,
 };
 
 /// One line of a hash chain.
@@ -66,6 +68,7 @@ pub enum Event {
     /// What a person decided, and whether it counted.
     Decision {
         decision: Object,
+        /// Its name, or aiagentrun/NAME.
         task: String,
         #[serde(skip_serializing_if = "Option::is_none")]
         recommendation: Option<String>,
@@ -80,16 +83,30 @@ pub enum Event {
         outcome: Reason,
         message: String,
     },
-    /// A rule said no to a task, to one of its candidates, or to a caller of the broker.
+    /// A rule said no to a task, to one of its candidates, to an agent's step, or to a caller of the broker.
     Denial {
         #[serde(skip_serializing_if = "Option::is_none")]
         task: Option<Object>,
         #[serde(skip_serializing_if = "Option::is_none")]
         provider: Option<String>,
         #[serde(skip_serializing_if = "Option::is_none")]
+        tool: Option<String>,
+        #[serde(skip_serializing_if = "Option::is_none")]
         caller: Option<Caller>,
         reason: Reason,
         message: String,
+    },
+    /// An agent's step has an effect, written before it does.
+    Action {
+        run: Object,
+        step: usize,
+        tool: Tool,
+        digest: Digest,
+        /// Who approved it. Nobody did if policy delegates the tool.
+        #[serde(skip_serializing_if = "Option::is_none")]
+        user: Option<String>,
+        /// What is created, such as job/NAME.
+        creates: String,
     },
     /// A policy, provider or route is not as it was last seen.
     Change {
@@ -112,6 +129,9 @@ pub enum Event {
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Object {
+    /// AiAgentRun, where a task is one.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub kind: Option<RunKind>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub namespace: Option<String>,
     pub name: String,

@@ -1,5 +1,6 @@
 //! The vocabulary and the rules that every part shares. Nothing here does I/O or knows Kubernetes.
 
+pub mod agent;
 pub mod audit;
 pub mod budget;
 pub mod digest;

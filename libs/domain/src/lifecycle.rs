@@ -22,6 +22,8 @@ pub enum Action {
     Reject,
     Apply,
     Feedback,
+    Approve,
+    Deny,
 }
 
 #[derive(
@@ -62,6 +64,7 @@ impl LifecycleState {
     pub fn after(self, action: Action) -> Option<Self> {
         match (self, action) {
             (_, Action::Feedback) => Some(self),
+            (_, Action::Approve | Action::Deny) => None,
             (Self::Applied | Self::Superseded | Self::Expired, _) | (Self::Rejected, Action::Apply) => None,
             (_, Action::Reject) => Some(Self::Rejected),
             (_, Action::Accept) => Some(Self::Accepted),

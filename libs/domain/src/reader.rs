@@ -13,6 +13,7 @@ use crate::{
     lifecycle::Freshness,
     recommendation::Recommendation,
     routing::DataClass,
+    step::RunKind,
 };
 
 /// The API server's proxy strips `Authorization`.
@@ -46,6 +47,12 @@ impl Permission {
         };
         classes.iter().map(of).max().unwrap_or(Self::ReadRecords)
     }
+}
+
+#[derive(Debug, Default, Serialize, Deserialize)]
+pub struct TaskQuery {
+    #[serde(default)]
+    pub kind: RunKind,
 }
 
 /// What status cannot say of a task.
@@ -199,6 +206,8 @@ pub struct Purged {
     pub removed: Vec<String>,
     /// The AiTasks that hold it, or whose evidence did, as namespace/name. Status cannot be changed, only deleted.
     pub tasks: Vec<String>,
+    /// The same for AiAgentRuns.
+    pub runs: Vec<String>,
     /// The requests that carried it to a model.
     pub sent: Vec<Record>,
     /// How many requests could not be searched, because their bodies are no longer kept.

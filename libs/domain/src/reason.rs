@@ -17,6 +17,8 @@ pub enum Reason {
     Queued,
     Starting,
     Running,
+    AwaitingApproval,
+    Paused,
     // Good endings.
     Succeeded,
     Ready,
@@ -69,13 +71,24 @@ pub enum Reason {
     InvalidAnswer,
     OutcomeUnknown,
     JoinedCallFailed,
+    // An agent run ends, or one of its steps does nothing.
+    Cancelled,
+    StepsExhausted,
+    Stalled,
+    ForbiddenAction,
+    ToolNotAllowed,
+    InvalidInput,
+    OutOfScope,
+    NotApproved,
+    ApprovalExpired,
+    SandboxUnavailable,
     // A decision does not count.
     TargetNotFound,
     DigestMismatch,
     WrongState,
     Stale,
     AdmissionNotEnforced,
-    // Only in Events and the audit log.
+    // Only in Events, steps and the audit log.
     SpendLimitNear,
     Forbidden,
 }

@@ -4,10 +4,12 @@ use jiff::Timestamp;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::{digest::Digest, model::Sampling};
+use crate::{agent::Reproduction, digest::Digest, model::Sampling};
 
 pub const MAX_CITATIONS: usize = 16;
 pub const MAX_FAILURES: usize = 8;
+pub const MAX_HYPOTHESES: usize = 5;
+pub const MAX_ACTIONS: usize = 4;
 pub const MAX_LISTED: usize = 16;
 pub const MAX_NAME_BYTES: usize = 512;
 pub const MAX_PROSE_BYTES: usize = 1024;
@@ -45,6 +47,17 @@ pub struct Recommendation {
     /// The counts of the JUnit reports that were read.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub tests: Option<TestCounts>,
+    /// What may be behind the failure, likeliest first. None is a verdict.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    #[schemars(length(max = MAX_HYPOTHESES))]
+    pub hypotheses: Vec<Hypothesis>,
+    /// What code concluded from running the failure again in a sandbox.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub reproduction: Option<Reproduction>,
+    /// Drafts for a person to take up. Nothing has applied or tested them.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    #[schemars(length(max = MAX_ACTIONS))]
+    pub actions: Vec<SuggestedAction>,
     /// What the model said that the checks could not tie to evidence.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     #[schemars(length(max = MAX_LISTED), inner(length(max = MAX_PROSE_BYTES)))]
@@ -81,6 +94,11 @@ impl Recommendation {
             next_step: WITHHELD.to_owned(),
             evidence,
         };
+        let hypothesis = |Hypothesis { evidence, .. }| Hypothesis {
+            statement: WITHHELD.to_owned(),
+            evidence,
+            next_experiment: WITHHELD.to_owned(),
+        };
         Self {
             id: self.id,
             generated_by: self.generated_by,
@@ -91,6 +109,9 @@ impl Recommendation {
             failures: self.failures.into_iter().map(failure).collect(),
             omitted_failures: self.omitted_failures,
             tests: self.tests,
+            hypotheses: self.hypotheses.into_iter().map(hypothesis).collect(),
+            reproduction: self.reproduction,
+            actions: self.actions.into_iter().map(|action| SuggestedAction { diff: None, ..action }).collect(),
             unsupported: Vec::new(),
             withheld: Some(true),
             provenance: self.provenance,
@@ -131,6 +152,41 @@ pub enum Cause {
     Timeout,
     Config,
     Unknown,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct Hypothesis {
+    /// What may be the cause.
+    #[schemars(length(max = MAX_PROSE_BYTES))]
+    pub statement: String,
+    /// Positions in the recommendation's evidence, counted from 0.
+    #[schemars(length(max = MAX_CITATIONS))]
+    pub evidence: Vec<i32>,
+    /// What would show whether it is right. It is text, and nothing runs it.
+    #[schemars(length(max = MAX_PROSE_BYTES))]
+    pub next_experiment: String,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct SuggestedAction {
+    /// What sort of action it is.
+    #[serde(rename = "type")]
+    pub type_: ActionType,
+    /// The evidence that it edits.
+    #[schemars(length(max = MAX_NAME_BYTES))]
+    pub source: String,
+    /// The diff's digest.
+    pub digest: Digest,
+    /// A unified diff, which code made from the model's edit.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[schemars(length(max = MAX_EXCERPT_BYTES))]
+    pub diff: Option<String>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub enum ActionType {
+    DraftSourcePatch,
 }
 
 /// Reruns of a test that failed count as one case.

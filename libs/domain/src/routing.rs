@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema, strum::Display)]
 pub enum TaskType {
     FailureSummary,
+    RootCauseHypothesis,
 }
 
 #[derive(

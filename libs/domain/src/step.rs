@@ -6,15 +6,23 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::{
+    agent::{Choice, Proposal, Reproduction},
     budget::Usage,
     digest::Digest,
     reason::{MAX_MESSAGE_BYTES, Problem},
-    recommendation::{MAX_LISTED, MAX_NAME_BYTES, Recommendation},
+    recommendation::{MAX_LISTED, MAX_NAME_BYTES, Recommendation, SuggestedAction},
     routing::DataClass,
 };
 
 /// Step 0 gathers evidence. Step n is the task's n-th attempt.
 pub const GATHER_STEP: usize = 0;
+/// A run gathers as a task does, and then writes up what it found. Its own steps are each a task of their own.
+pub const CONCLUDE_STEP: usize = 1;
+/// A tool step reads or proposes, and then, once that is approved, acts.
+pub const PROPOSE_STEP: usize = 1;
+pub const ACT_STEP: usize = 2;
+/// Ends whatever a run's step has under way.
+pub const STOP_STEP: usize = 99;
 pub const MAX_MISSING: usize = 32;
 
 /// The audience of the service account token that the operator shows to the broker.
@@ -24,8 +32,24 @@ pub const TRUST_CONFIG_MAP: &str = "forgeyard-ai-broker-trust";
 pub const TRUST_CERTIFICATE: &str = "tls.crt";
 pub const TRUST_TOKEN_KEY: &str = "token.pub";
 
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema, strum::Display)]
+pub enum RunKind {
+    #[default]
+    AiTask,
+    AiAgentRun,
+}
+
+impl RunKind {
+    /// As kubectl writes it.
+    pub fn slash(self, name: &str) -> String {
+        format!("{}/{name}", self.to_string().to_lowercase())
+    }
+}
+
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct StepRequest {
+    #[serde(default)]
+    pub kind: RunKind,
     pub namespace: String,
     pub name: String,
 }
@@ -46,6 +70,28 @@ pub enum StepResult {
         /// What was wrong with the first answer, if this is the second.
         #[serde(skip_serializing_if = "Option::is_none")]
         rejected: Option<String>,
+    },
+    /// An agent's plan, or its choice of a next step.
+    Thought {
+        plan: Vec<String>,
+        choice: Option<Choice>,
+        usage: Usage,
+    },
+    /// A tool would have an effect.
+    Proposed {
+        proposal: Proposal,
+        is_delegated: bool,
+    },
+    /// A tool has added to the evidence.
+    Observed {
+        context: Context,
+        message: String,
+        reproduction: Option<Reproduction>,
+        draft: Option<SuggestedAction>,
+    },
+    /// With all that the run has consumed.
+    Stopped {
+        usage: Usage,
     },
     Failed {
         problem: Problem,

@@ -13,6 +13,7 @@ mod part;
 mod rank;
 mod redact;
 mod signature;
+mod text;
 mod tools;
 mod unpack;
 mod verdict;
@@ -22,6 +23,7 @@ pub use engine::{DEFAULT_MAX_BYTES, Engine};
 pub use input::{Format, Input, Log, Outcome};
 pub use mask::mask;
 pub use redact::{Redacted, RedactionRules, Redactor, RuleError};
+pub use text::Text;
 pub use unpack::{MAX_INPUT_BYTES, Unreadable};
 
 /// Compiles a pattern of ours. Every one is a literal that the tests run.

@@ -45,6 +45,9 @@ pub(crate) fn with_sampling(mut object: Value, sampling: &Sampling) -> Value {
 
 /// Bounds stop a small model from rambling, but some APIs refuse them. The answer is cut to fit anyway.
 pub(crate) fn without_bounds(schema: &Value) -> Value {
+    if let Some(choices) = schema.as_array() {
+        return choices.iter().map(without_bounds).collect();
+    }
     let Some(object) = schema.as_object() else { return schema.clone() };
     let is_bound = |key: &str| matches!(key, "minLength" | "maxLength" | "minItems" | "maxItems");
     object.iter().filter(|(key, _)| !is_bound(key)).map(|(key, value)| (key.clone(), without_bounds(value))).collect()

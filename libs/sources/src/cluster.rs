@@ -40,6 +40,9 @@ pub enum SourceError {
     NotYet(String),
     #[error(transparent)]
     Final(#[from] Problem),
+    /// RBAC does not let the tenant's account read it.
+    #[error("{0}")]
+    Forbidden(String),
     /// Worth trying again.
     #[error(transparent)]
     Api(#[from] kube::Error),
@@ -77,14 +80,10 @@ pub struct Cluster {
 
 impl Cluster {
     pub async fn job(&self, name: &str, uid: Option<&str>, now: Timestamp) -> Result<Gathered, SourceError> {
-        let job: Job = self.subject(name, uid).await?;
+        let (job, pods) = self.pods_of(name, uid).await?;
         if outcomes::job_condition(&job, &["Complete"]).is_some() {
             return Err(not_failed("Job", name, true));
         }
-        let selector = format!("batch.kubernetes.io/controller-uid={}", job.uid().unwrap_or_default());
-        let pods = self.api::<Pod>().list(&ListParams::default().labels(&selector)).await;
-        let mut pods = pods.map_err(|error| denied(error, "pods"))?.items;
-        pods.sort_by_key(|pod| std::cmp::Reverse(pod.creation_timestamp()));
         let mut gathered = self.read(name, &pods, now).await;
         gathered.saw(&job);
 
@@ -100,6 +99,16 @@ impl Cluster {
             gathered.inputs.insert(0, Input { job: Some(name.to_owned()), outcome: Some(outcome), ..Input::default() });
         }
         Ok(gathered)
+    }
+
+    /// A Job and its pods, newest first.
+    pub async fn pods_of(&self, name: &str, uid: Option<&str>) -> Result<(Job, Vec<Pod>), SourceError> {
+        let job: Job = self.subject(name, uid).await?;
+        let selector = format!("batch.kubernetes.io/controller-uid={}", job.uid().unwrap_or_default());
+        let pods = self.api::<Pod>().list(&ListParams::default().labels(&selector)).await;
+        let mut pods = pods.map_err(|error| denied(error, "pods"))?.items;
+        pods.sort_by_key(|pod| std::cmp::Reverse(pod.creation_timestamp()));
+        Ok((job, pods))
     }
 
     pub async fn pod(&self, name: &str, uid: Option<&str>, now: Timestamp) -> Result<Gathered, SourceError> {
@@ -129,7 +138,7 @@ impl Cluster {
         Api::namespaced(self.client.clone(), &self.namespace)
     }
 
-    async fn subject<K>(&self, name: &str, uid: Option<&str>) -> Result<K, SourceError>
+    pub async fn subject<K>(&self, name: &str, uid: Option<&str>) -> Result<K, SourceError>
     where
         K: Resource<Scope = NamespaceResourceScope, DynamicType = ()> + Clone + DeserializeOwned + std::fmt::Debug,
     {
@@ -230,11 +239,9 @@ fn not_failed(kind: &str, name: &str, succeeded: bool) -> SourceError {
 
 pub(crate) fn denied(error: kube::Error, what: &str) -> SourceError {
     match error {
-        kube::Error::Api(status) if status.is_forbidden() => Reason::EvidenceUnavailable
-            .because(format!(
-                "The namespace's forgeyard-ai ServiceAccount may not read {what}. Check its Role and RoleBinding."
-            ))
-            .into(),
+        kube::Error::Api(status) if status.is_forbidden() => SourceError::Forbidden(format!(
+            "The namespace's forgeyard-ai ServiceAccount may not read {what}. Check its Role and RoleBinding."
+        )),
         other => other.into(),
     }
 }

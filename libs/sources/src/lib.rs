@@ -2,7 +2,9 @@
 
 mod cluster;
 mod outcomes;
+mod runs;
 mod secrets;
 mod versions;
 
 pub use cluster::{Cluster, Gathered, SourceError};
+pub use runs::{Comparison, describe, failed_container, passed};

@@ -4,18 +4,18 @@
 
 use std::collections::HashMap;
 
-use forgeyard_crds::{AiProvider, AiTask, ProviderHealth};
-use forgeyard_domain::reason::Reason;
+use forgeyard_crds::{AiProvider, ProviderHealth};
+use forgeyard_domain::{reason::Reason, step::StepRequest};
 use jiff::Timestamp;
 use kube::ResourceExt;
 use kube_runtime::reflector::ObjectRef;
 use parking_lot::Mutex;
 
 use super::{circuit, pool::Waiter, turns::Turns};
-use crate::cache::Waker;
+use crate::cache::{RunWaker, Waker};
 
 pub(crate) struct Traffic {
-    tasks: Waker<AiTask>,
+    tasks: RunWaker,
     providers: Waker<AiProvider>,
     /// By the provider's name.
     lanes: Mutex<HashMap<String, Lane>>,
@@ -37,7 +37,7 @@ pub(super) struct Record {
 }
 
 impl Traffic {
-    pub(crate) fn new(tasks: Waker<AiTask>, providers: Waker<AiProvider>) -> Self {
+    pub(crate) fn new(tasks: RunWaker, providers: Waker<AiProvider>) -> Self {
         Self { tasks, providers, lanes: Mutex::default() }
     }
 
@@ -57,7 +57,7 @@ impl Traffic {
     pub(super) fn share(
         &self,
         provider: &AiProvider,
-        all: Vec<(ObjectRef<AiTask>, Waiter)>,
+        all: Vec<(StepRequest, Waiter)>,
         now: Timestamp,
     ) -> (Vec<Waiter>, Record) {
         self.with(provider, |Lane { turns, record, .. }| {
@@ -66,7 +66,7 @@ impl Traffic {
             let lacking: Vec<_> = lacking.map(|(task, waiter)| (task.clone(), waiter.claim.clone())).collect();
             let given =
                 turns.share(all.into_iter().map(|(_, waiter)| waiter).collect(), provider.concurrency(record.health));
-            lacking.into_iter().filter(|(_, claim)| turns.has(claim)).for_each(|(task, _)| self.tasks.wake(task));
+            lacking.into_iter().filter(|(_, claim)| turns.has(claim)).for_each(|(task, _)| self.tasks.wake(&task));
             (given, record.clone())
         })
     }

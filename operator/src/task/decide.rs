@@ -18,7 +18,8 @@ use jiff::{SignedDuration, Timestamp};
 use k8s_openapi::api::core::v1::Pod;
 use kube::ResourceExt;
 
-use self::why::{asking, broker_unavailable, cut_short, no_turn_yet, pod_gone, verdict};
+pub(crate) use self::why::broker_unavailable;
+use self::why::{asking, cut_short, no_turn_yet, pod_gone, verdict};
 use super::routing;
 use crate::{
     calls::Heard,
@@ -33,32 +34,34 @@ const VERDICT_GRACE: SignedDuration = SignedDuration::from_secs(10);
 /// Kept back from models for a rules provider, if the task has three times as much.
 const RULES_RESERVE: SignedDuration = SignedDuration::from_secs(10);
 /// Stored times lose their fraction. Adding this keeps every wait at least as long as was asked.
-const ROUNDING: SignedDuration = SignedDuration::from_secs(1);
+pub(crate) const ROUNDING: SignedDuration = SignedDuration::from_secs(1);
 
-pub(super) struct Observed<'a> {
-    pub(super) task: &'a AiTask,
-    pub(super) tenant: &'a Labels,
-    pub(super) install_namespace: &'a str,
-    pub(super) routes: &'a [Arc<ModelRoute>],
-    pub(super) providers: &'a [Arc<AiProvider>],
-    pub(super) policies: Policies<'a>,
+pub(crate) struct Observed<'a> {
+    pub(crate) task: &'a AiTask,
+    pub(crate) tenant: &'a Labels,
+    pub(crate) install_namespace: &'a str,
+    pub(crate) routes: &'a [Arc<ModelRoute>],
+    pub(crate) providers: &'a [Arc<AiProvider>],
+    pub(crate) policies: Policies<'a>,
     /// Whether the current step may use its provider now.
-    pub(super) has_turn: bool,
+    pub(crate) has_turn: bool,
     /// The pod that is held for the current step.
-    pub(super) pod: Option<Arc<Pod>>,
+    pub(crate) pod: Option<Arc<Pod>>,
     /// What the broker last said about the current step.
-    pub(super) heard: Option<Heard>,
+    pub(crate) heard: Option<Heard>,
     /// When this leader first asked the broker for the current step.
-    pub(super) asked_at: Option<Timestamp>,
-    pub(super) fresh_id: String,
+    pub(crate) asked_at: Option<Timestamp>,
+    pub(crate) fresh_id: String,
 }
 
 #[derive(Debug)]
-pub(super) struct Decision {
-    pub(super) status: AiTaskStatus,
+pub(crate) struct Decision {
+    pub(crate) status: AiTaskStatus,
     /// The step that the broker is to run, once the status has been written.
-    pub(super) call: Option<usize>,
-    pub(super) wake: Option<Timestamp>,
+    pub(crate) call: Option<usize>,
+    /// `None` once it has ended.
+    pub(crate) wake: Option<Timestamp>,
+    pub(crate) why: Problem,
 }
 
 /// Where a task stands after a pass.
@@ -73,11 +76,11 @@ impl Standing {
     }
 }
 
-pub(super) fn decide(observed: &Observed, now: Timestamp) -> Decision {
+pub(crate) fn decide(observed: &Observed, now: Timestamp) -> Decision {
     let task = observed.task;
     let mut status = task.status.clone().unwrap_or_default();
-    if task.is_finished() {
-        return Decision { status, call: None, wake: None };
+    if let Some(end) = task.succeeded().filter(|_| task.is_finished()) {
+        return Decision { why: end.reason.because(&end.message), status, call: None, wake: None };
     }
     status.id.get_or_insert_with(|| observed.fresh_id.clone());
     let budget = *status.budget.get_or_insert_with(|| observed.policies.budget(task.budget()));
@@ -119,7 +122,7 @@ pub(super) fn decide(observed: &Observed, now: Timestamp) -> Decision {
     let generation = task.metadata.generation.unwrap_or_default();
     status.observed_generation = generation;
     status.conditions = Conditions { before: &status.conditions, generation, now, why: &why }.of_run(succeeded);
-    Decision { status, call, wake }
+    Decision { status, call, wake, why }
 }
 
 struct Pass<'a> {
@@ -168,7 +171,7 @@ impl Pass<'_> {
             Some(Ok(StepResult::Failed { problem, .. })) => return Some(Standing::Ended(problem.clone())),
             Some(Ok(StepResult::NotYet { message })) => Reason::WaitingForSubject.because(message),
             Some(Err(error)) => broker_unavailable(error),
-            Some(Ok(StepResult::Answered { .. })) | None => Reason::GatheringEvidence.because("Reading the evidence."),
+            _ => Reason::GatheringEvidence.because("Reading the evidence."),
         };
         Some(Standing::calling(GATHER_STEP, why))
     }
@@ -271,6 +274,12 @@ impl Pass<'_> {
         match (heard.map(|heard| (&heard.result, heard.at)), pod_failure) {
             (Some((Ok(StepResult::Answered { recommendation, usage, lines_shown, rejected }), _)), _) => {
                 Some(self.accept(recommendation, *usage, *lines_shown, rejected.as_deref()))
+            }
+            (Some((Ok(StepResult::Thought { usage, .. }), _)), _) => {
+                let why = Reason::Succeeded.because(format!("{} answered.", attempt.provider));
+                self.charge(*usage);
+                self.close(why.clone());
+                Some(Standing::Ended(why))
             }
             (Some((Ok(StepResult::Failed { problem, usage }), at)), pod_failure) => {
                 let pod_may_have_died =

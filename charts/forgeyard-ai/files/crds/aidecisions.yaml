@@ -36,18 +36,20 @@ spec:
     name: v1alpha1
     schema:
       openAPIV3Schema:
-        description: AiDecision accepts, rejects, applies or rates an AiTask's recommendation. It is weighed once, and copied into the task's status and the audit log.
+        description: AiDecision accepts, rejects, applies or rates a recommendation, or approves or denies an AiAgentRun's pending action. It is weighed once, and copied into its target's status and the audit log.
         properties:
           spec:
             description: 'The decision. It cannot be changed or taken back: to change your mind, make another.'
             properties:
               action:
-                description: Accept or Reject the advice, Apply it to record that you acted on it, or give Feedback.
+                description: Accept or Reject the advice, Apply it to record that you acted on it, or give Feedback. Approve or Deny a run's pending action.
                 enum:
                 - Accept
                 - Reject
                 - Apply
                 - Feedback
+                - Approve
+                - Deny
                 type: string
               by:
                 description: Who decides.
@@ -66,7 +68,7 @@ spec:
                 nullable: true
                 type: string
               digest:
-                description: The task's status.lifecycle.digest, so that the decision counts only for the recommendation that you read.
+                description: The target's status.lifecycle.digest or status.pendingAction.digest, so that the decision counts only for what you read.
                 maxLength: 71
                 nullable: true
                 pattern: ^sha256:[0-9a-f]{64}$
@@ -95,6 +97,7 @@ spec:
                     description: The object's kind.
                     enum:
                     - AiTask
+                    - AiAgentRun
                     type: string
                   name:
                     description: Its name, in the decision's namespace.
@@ -117,6 +120,8 @@ spec:
               rule: (self.action == 'Feedback') == has(self.rating)
             - message: 'Apply needs a digest: copy the task''s status.lifecycle.digest'
               rule: self.action != 'Apply' || has(self.digest)
+            - message: Approve and Deny are for an AiAgentRun, and need its status.pendingAction.digest
+              rule: '!(self.action in [''Approve'', ''Deny'']) || (has(self.digest) && self.target.kind == ''AiAgentRun'')'
           status:
             default:
               observedGeneration: -1
@@ -149,6 +154,8 @@ spec:
                       - Queued
                       - Starting
                       - Running
+                      - AwaitingApproval
+                      - Paused
                       - Succeeded
                       - Ready
                       - TenantNotEnabled
@@ -196,6 +203,16 @@ spec:
                       - InvalidAnswer
                       - OutcomeUnknown
                       - JoinedCallFailed
+                      - Cancelled
+                      - StepsExhausted
+                      - Stalled
+                      - ForbiddenAction
+                      - ToolNotAllowed
+                      - InvalidInput
+                      - OutOfScope
+                      - NotApproved
+                      - ApprovalExpired
+                      - SandboxUnavailable
                       - TargetNotFound
                       - DigestMismatch
                       - WrongState

@@ -633,6 +633,8 @@ spec:
                       - Queued
                       - Starting
                       - Running
+                      - AwaitingApproval
+                      - Paused
                       - Succeeded
                       - Ready
                       - TenantNotEnabled
@@ -680,6 +682,16 @@ spec:
                       - InvalidAnswer
                       - OutcomeUnknown
                       - JoinedCallFailed
+                      - Cancelled
+                      - StepsExhausted
+                      - Stalled
+                      - ForbiddenAction
+                      - ToolNotAllowed
+                      - InvalidInput
+                      - OutOfScope
+                      - NotApproved
+                      - ApprovalExpired
+                      - SandboxUnavailable
                       - TargetNotFound
                       - DigestMismatch
                       - WrongState
@@ -736,6 +748,8 @@ spec:
                     - Queued
                     - Starting
                     - Running
+                    - AwaitingApproval
+                    - Paused
                     - Succeeded
                     - Ready
                     - TenantNotEnabled
@@ -783,6 +797,16 @@ spec:
                     - InvalidAnswer
                     - OutcomeUnknown
                     - JoinedCallFailed
+                    - Cancelled
+                    - StepsExhausted
+                    - Stalled
+                    - ForbiddenAction
+                    - ToolNotAllowed
+                    - InvalidInput
+                    - OutOfScope
+                    - NotApproved
+                    - ApprovalExpired
+                    - SandboxUnavailable
                     - TargetNotFound
                     - DigestMismatch
                     - WrongState
@@ -819,6 +843,8 @@ spec:
                     - Queued
                     - Starting
                     - Running
+                    - AwaitingApproval
+                    - Paused
                     - Succeeded
                     - Ready
                     - TenantNotEnabled
@@ -866,6 +892,16 @@ spec:
                     - InvalidAnswer
                     - OutcomeUnknown
                     - JoinedCallFailed
+                    - Cancelled
+                    - StepsExhausted
+                    - Stalled
+                    - ForbiddenAction
+                    - ToolNotAllowed
+                    - InvalidInput
+                    - OutOfScope
+                    - NotApproved
+                    - ApprovalExpired
+                    - SandboxUnavailable
                     - TargetNotFound
                     - DigestMismatch
                     - WrongState

@@ -208,9 +208,10 @@ spec:
                 - message: set exactly one of object and named
                   rule: has(self.object) != has(self.named)
               type:
-                description: What to do. FailureSummary says what failed, cites the lines that show it, and suggests a next step.
+                description: What to do. FailureSummary says what failed, cites the lines that show it, and suggests a next step. RootCauseHypothesis adds ranked guesses at why, each with an experiment.
                 enum:
                 - FailureSummary
+                - RootCauseHypothesis
                 type: string
             required:
             - subject
@@ -256,6 +257,8 @@ spec:
                       - Queued
                       - Starting
                       - Running
+                      - AwaitingApproval
+                      - Paused
                       - Succeeded
                       - Ready
                       - TenantNotEnabled
@@ -303,6 +306,16 @@ spec:
                       - InvalidAnswer
                       - OutcomeUnknown
                       - JoinedCallFailed
+                      - Cancelled
+                      - StepsExhausted
+                      - Stalled
+                      - ForbiddenAction
+                      - ToolNotAllowed
+                      - InvalidInput
+                      - OutOfScope
+                      - NotApproved
+                      - ApprovalExpired
+                      - SandboxUnavailable
                       - TargetNotFound
                       - DigestMismatch
                       - WrongState
@@ -407,6 +420,8 @@ spec:
                       - Queued
                       - Starting
                       - Running
+                      - AwaitingApproval
+                      - Paused
                       - Succeeded
                       - Ready
                       - TenantNotEnabled
@@ -454,6 +469,16 @@ spec:
                       - InvalidAnswer
                       - OutcomeUnknown
                       - JoinedCallFailed
+                      - Cancelled
+                      - StepsExhausted
+                      - Stalled
+                      - ForbiddenAction
+                      - ToolNotAllowed
+                      - InvalidInput
+                      - OutOfScope
+                      - NotApproved
+                      - ApprovalExpired
+                      - SandboxUnavailable
                       - TargetNotFound
                       - DigestMismatch
                       - WrongState
@@ -608,6 +633,8 @@ spec:
                           - Reject
                           - Apply
                           - Feedback
+                          - Approve
+                          - Deny
                           type: string
                         comment:
                           description: The person's words.
@@ -696,6 +723,36 @@ spec:
                 description: The answer. The API server refuses to change or remove it.
                 nullable: true
                 properties:
+                  actions:
+                    description: Drafts for a person to take up. Nothing has applied or tested them.
+                    items:
+                      properties:
+                        diff:
+                          description: A unified diff, which code made from the model's edit.
+                          maxLength: 4096
+                          nullable: true
+                          type: string
+                        digest:
+                          description: The diff's digest.
+                          maxLength: 71
+                          pattern: ^sha256:[0-9a-f]{64}$
+                          type: string
+                        source:
+                          description: The evidence that it edits.
+                          maxLength: 512
+                          type: string
+                        type:
+                          description: What sort of action it is.
+                          enum:
+                          - DraftSourcePatch
+                          type: string
+                      required:
+                      - digest
+                      - source
+                      - type
+                      type: object
+                    maxItems: 4
+                    type: array
                   category:
                     description: What the advice is about.
                     enum:
@@ -834,6 +891,32 @@ spec:
                     - Model
                     - Rules
                     type: string
+                  hypotheses:
+                    description: What may be behind the failure, likeliest first. None is a verdict.
+                    items:
+                      properties:
+                        evidence:
+                          description: Positions in the recommendation's evidence, counted from 0.
+                          items:
+                            format: int32
+                            type: integer
+                          maxItems: 16
+                          type: array
+                        nextExperiment:
+                          description: What would show whether it is right. It is text, and nothing runs it.
+                          maxLength: 1024
+                          type: string
+                        statement:
+                          description: What may be the cause.
+                          maxLength: 1024
+                          type: string
+                      required:
+                      - evidence
+                      - nextExperiment
+                      - statement
+                      type: object
+                    maxItems: 5
+                    type: array
                   id:
                     description: A ULID.
                     maxLength: 26
@@ -908,6 +991,36 @@ spec:
                     - generatedAt
                     - provider
                     - schemaVersion
+                    type: object
+                  reproduction:
+                    description: What code concluded from running the failure again in a sandbox.
+                    nullable: true
+                    properties:
+                      failedAlike:
+                        description: Jobs that failed as the subject did.
+                        format: int32
+                        type: integer
+                      other:
+                        description: Jobs that failed in another way, never started, or were deleted.
+                        format: int32
+                        type: integer
+                      passed:
+                        description: Jobs that passed.
+                        format: int32
+                        type: integer
+                      verdict:
+                        description: 'Reproduced: it failed in the same way, and never passed. Flaky: it did both. NotReproduced: it passed, and never failed in that way. Inconclusive: it did neither.'
+                        enum:
+                        - Reproduced
+                        - Flaky
+                        - NotReproduced
+                        - Inconclusive
+                        type: string
+                    required:
+                    - failedAlike
+                    - other
+                    - passed
+                    - verdict
                     type: object
                   summary:
                     description: What went wrong, in a sentence or two.

@@ -40,6 +40,6 @@ pub(super) fn pod_gone() -> Problem {
     Reason::PodLost.because("The inference pod is gone.")
 }
 
-pub(super) fn broker_unavailable(error: &str) -> Problem {
+pub(crate) fn broker_unavailable(error: &str) -> Problem {
     Reason::BrokerUnavailable.because(format!("The broker cannot be used, and is being tried again: {error}."))
 }

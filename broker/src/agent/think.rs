@@ -1,0 +1,72 @@
+//! A model step: the plan, or the choice of what to do next.
+
+use forgeyard_advisor::agent::{Choosing, Planning, Situation, sources};
+use forgeyard_crds::StepKind;
+use forgeyard_domain::{
+    agent::{Choice, Tool},
+    budget::Usage,
+    step::StepResult,
+};
+use forgeyard_evidence::Bundle;
+
+use super::{Call, memory::Memory};
+use crate::{
+    infer::{Asking, Said},
+    step::StepError,
+};
+
+#[tracing::instrument(name = "ai.infer", skip_all)]
+pub(super) async fn run(call: &Call<'_>, kind: StepKind, memory: Memory) -> Result<StepResult, StepError> {
+    call.admit()?;
+    // With the classes that tools have added, so that their output meets policy before a model sees it.
+    let context = memory.context()?.clone();
+    let situation = situation(call, &call.step.run.get(context.bundle).await?, memory);
+    let asking = Asking::admit(call.broker, &call.step, context).await?;
+    let planned = |plan, usage| StepResult::Thought { plan, choice: None, usage };
+    let chose = |choice, usage| StepResult::Thought { plan: Vec::new(), choice: Some(choice), usage };
+    match (kind, asking.is_rules()) {
+        (StepKind::Plan, true) => Ok(planned(situation.plan_by_rules(), Usage::default())),
+        (_, true) => Ok(chose(situation.choice_by_rules(), Usage::default())),
+        (StepKind::Plan, false) => asking.ask(&Planning(&situation), |said| planned(said.answer, said.usage)).await,
+        (_, false) => {
+            let chosen = |Said { answer: (choice, advice), origin, usage, .. }: Said<(Choice, Option<_>)>| {
+                let conclusion = advice.map(|advice: forgeyard_advisor::Advice| Box::new(advice.record(origin)));
+                chose(Choice { conclusion, ..choice }, usage)
+            };
+            asking.ask(&Choosing(&situation), chosen).await
+        }
+    }
+}
+
+/// Offers only what could work. What is not offered is still checked, if it is asked for.
+fn situation(call: &Call, bundle: &Bundle, memory: Memory) -> Situation {
+    let (spec, policies) = (&call.run.spec, call.step.tenant.policies());
+    let files = spec
+        .evidence
+        .iter()
+        .filter_map(|it| it.config_map.as_ref())
+        .map(|it| format!("configmap/{}/{}", it.name, it.key));
+    let mut sources: Vec<_> = sources(bundle).chain(files).collect();
+    sources.sort();
+    sources.dedup();
+    let has_image = spec.sandbox.as_ref().is_some_and(|sandbox| sandbox.image.is_some());
+    let is_of_use = |tool: &Tool| match tool {
+        Tool::ReadLogs | Tool::SearchEvidence => !sources.is_empty(),
+        Tool::ReadRun | Tool::CompareRuns => spec.subject.object.is_some(),
+        Tool::DraftPatch => !spec.evidence.is_empty(),
+        Tool::RequestReproduction => has_image || policies.may_reproduce_subject(),
+        Tool::CreateRecommendation => true,
+    };
+    // One that takes no input would only repeat itself.
+    let is_spent = |tool: &Tool| {
+        matches!(tool, Tool::ReadRun | Tool::CompareRuns | Tool::RequestReproduction)
+            && memory.taken.iter().any(|(taken, _)| *taken == tool.to_string())
+    };
+    let tools = spec
+        .capabilities
+        .iter()
+        .copied()
+        .filter(|tool| policies.admit_tool(*tool).is_ok() && is_of_use(tool) && !is_spent(tool));
+    let steps_left = (call.budget().steps() + 1).saturating_sub(call.number);
+    Situation { tools: tools.collect(), sources, plan: memory.plan, taken: memory.taken, steps_left }
+}

@@ -1,0 +1,213 @@
+//! The gate that every tool call passes, and what becomes of a tool's output. A model's asking authorises nothing.
+
+mod compare_runs;
+mod create_recommendation;
+mod draft_patch;
+mod read_logs;
+mod read_run;
+mod request_reproduction;
+mod search_evidence;
+
+use std::{collections::BTreeSet, time::Duration};
+
+use forgeyard_crds::{AiTaskSpec, ObjectKind};
+use forgeyard_domain::{
+    agent::{Choice, Reproduction, Tool},
+    audit::Event,
+    reader::MAX_UPLOAD_BYTES,
+    reason::{Problem, Reason},
+    recommendation::SuggestedAction,
+    step::{Context, PROPOSE_STEP, StepResult},
+};
+use forgeyard_evidence::{Bundle, Chunk, Text};
+use forgeyard_sources::{Cluster, SourceError};
+use k8s_openapi::api::core::v1::Pod;
+use serde::de::DeserializeOwned;
+
+pub(super) use self::create_recommendation::run as conclude;
+pub(crate) use self::request_reproduction::note_approval;
+use super::{Call, memory::Memory, sandbox};
+use crate::{
+    classify::{self, Marks},
+    gather,
+    step::StepError,
+    tenants::READER,
+};
+
+/// The most that one step adds to the evidence.
+const MAX_OUTPUT_BYTES: usize = 3000;
+const WITHIN: Duration = Duration::from_secs(60);
+
+/// What a tool may reach: the run's own subject and evidence, as its tenant.
+struct Reach<'a> {
+    call: &'a Call<'a>,
+    cluster: Cluster,
+    /// With the subject's uid as it was first read, so that a later object of its name is out of reach.
+    spec: AiTaskSpec,
+    bundle: Bundle,
+    /// Of what has been read in this step.
+    labels: BTreeSet<(String, String)>,
+}
+
+#[derive(Default)]
+struct Output {
+    /// Goes into status whatever the evidence's class, so it holds only counts and our own words.
+    message: String,
+    chunks: Vec<Chunk>,
+    reproduction: Option<Reproduction>,
+    draft: Option<SuggestedAction>,
+}
+
+enum Progress {
+    Done(Output),
+    /// A proposal, or work that is under way.
+    Interim(StepResult),
+}
+
+/// For a tool that takes no input, and must not be handed any.
+#[derive(serde::Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Nothing {}
+
+#[tracing::instrument(name = "ai.tool", skip_all)]
+pub(super) async fn take(call: &Call<'_>, memory: Memory) -> Result<StepResult, StepError> {
+    let lost = || Reason::StoreFailed.because("The broker's store has no record that a model asked for this step.");
+    let (choice, context) = (memory.choice.as_ref().ok_or_else(lost)?, memory.context()?);
+    let working = call.step.cancel.run_until_cancelled(tokio::time::timeout(WITHIN, work(call, choice, context)));
+    let slow = |_| Err(Reason::EvidenceUnavailable.because("The tool took over a minute.").into());
+    let result = working.await.ok_or(StepError::NotCurrent)?.unwrap_or_else(slow);
+    if let Err(StepError::Final(Problem { reason, message })) = &result {
+        if call.step.number != PROPOSE_STEP {
+            sandbox::remove(call).await?;
+        }
+        if !matches!(reason, Reason::StoreFailed | Reason::EvidenceUnavailable | Reason::SubjectNotFound) {
+            // A made-up name is a model's text, and could spell out evidence.
+            let tool = Some(choice.tool.clone()).filter(|name| context.is_shown() || name.parse::<Tool>().is_ok());
+            let (task, reason, message) = (Some(call.step.object()), *reason, message.clone());
+            let denial = Event::Denial { task, provider: None, tool, caller: None, reason, message };
+            call.broker.audit.record(&call.step.tenant.chain, denial).await?;
+        }
+    }
+    result
+}
+
+async fn work(call: &Call<'_>, choice: &Choice, context: &Context) -> Result<StepResult, StepError> {
+    let tool = permitted(call, &choice.tool)?;
+    let chain = &call.step.tenant.chain;
+    let _turn = call.broker.gathering.turn(&chain.uid).await;
+    let mut spec = call.step.task.spec.clone();
+    spec.subject.object.iter_mut().zip(&context.objects).for_each(|(object, seen)| object.uid = Some(seen.uid.clone()));
+    let cluster = call.broker.tenants.cluster_as(chain, READER).await.map_err(refused)?;
+    let mut reach =
+        Reach { call, cluster, spec, bundle: call.step.run.get(context.bundle).await?, labels: BTreeSet::new() };
+    let progress = match tool {
+        Tool::RequestReproduction => request_reproduction::run(&mut reach, input(choice)?).await,
+        _ if call.step.number != PROPOSE_STEP => Err(StepError::NotCurrent),
+        Tool::ReadRun => read_run::run(&mut reach, input(choice)?).await.map(Progress::Done),
+        Tool::ReadLogs => read_logs::run(&mut reach, input(choice)?).await.map(Progress::Done),
+        Tool::SearchEvidence => search_evidence::run(&mut reach, input(choice)?).await.map(Progress::Done),
+        Tool::CompareRuns => compare_runs::run(&mut reach, input(choice)?).await.map(Progress::Done),
+        Tool::DraftPatch => draft_patch::run(&mut reach, input(choice)?).await.map(Progress::Done),
+        // It ends the run, and is no step of its own.
+        Tool::CreateRecommendation => Err(StepError::NotCurrent),
+    };
+    match progress.inspect_err(|_| call.broker.tenants.forget(&chain.uid))? {
+        Progress::Interim(result) => Ok(result),
+        Progress::Done(output) => reach.add(output, context).await,
+    }
+}
+
+fn permitted(call: &Call, name: &str) -> Result<Tool, StepError> {
+    call.admit()?;
+    let tool: Tool = name.parse().map_err(|_| {
+        Reason::ForbiddenAction.because(
+            "No such tool exists. An agent cannot deploy, sign, publish, delete, read a Secret or change a rule.",
+        )
+    })?;
+    if !call.run.spec.capabilities.contains(&tool) {
+        return Err(Reason::ToolNotAllowed.because(format!("{tool} is not in the run's capabilities.")).into());
+    }
+    call.step.tenant.policies().admit_tool(tool)?;
+    Ok(tool)
+}
+
+/// The parser's own message would quote the model.
+fn input<T: DeserializeOwned>(choice: &Choice) -> Result<T, Problem> {
+    T::deserialize(&choice.input).map_err(|_| invalid(&format!("is not what {} takes", choice.tool)))
+}
+
+fn invalid(why: &str) -> Problem {
+    Reason::InvalidInput.because(format!("The input {why}."))
+}
+
+fn out_of_scope() -> Problem {
+    Reason::OutOfScope.because("That source is neither a log of the run's subject nor in its evidence.")
+}
+
+pub(super) fn refused(error: SourceError) -> StepError {
+    match error {
+        SourceError::Forbidden(message) => Reason::Forbidden.because(message).into(),
+        SourceError::NotYet(message) => Reason::EvidenceUnavailable.because(message).into(),
+        SourceError::Final(problem) => problem.into(),
+        SourceError::Api(error) => error.into(),
+    }
+}
+
+impl Reach<'_> {
+    /// Reads the subject's logs and the listed evidence afresh, so that RBAC has its say each time.
+    async fn each_text<T: Send + 'static>(
+        &mut self,
+        mut pick: impl FnMut(Text) -> Option<T> + Send + 'static,
+    ) -> Result<Vec<T>, StepError> {
+        let mut evidence = gather::read(&self.cluster, &self.spec, |_| None).await.map_err(refused)?;
+        self.labels.append(&mut evidence.of_subject.labels);
+        let (knowing, plain) = (self.call.step.redactor(evidence.secrets)?, self.call.step.redactor(Vec::new())?);
+        let reading = tokio::task::spawn_blocking(move || {
+            let own = evidence.of_subject.inputs.into_iter().filter_map(|input| Some((input.log?, &knowing)));
+            let mut picked = Vec::new();
+            for (log, redactor) in own.chain(evidence.listed.into_iter().map(|(log, _)| (log, &plain))) {
+                // What cannot be read is in the context's list of what is missing.
+                let _ = Text::each(redactor, log, MAX_UPLOAD_BYTES, |text| picked.extend(pick(text)));
+            }
+            picked
+        });
+        reading.await.map_err(|_| StepError::Crashed)
+    }
+
+    /// Newest first.
+    async fn pods(&mut self) -> Result<Vec<Pod>, StepError> {
+        let object = self.spec.subject.object.as_ref();
+        let object = object.ok_or_else(|| Reason::OutOfScope.because("The run's subject is not in the cluster."))?;
+        let pods = match object.kind {
+            ObjectKind::Job => self.cluster.pods_of(&object.name, object.uid.as_deref()).await.map(|(_, pods)| pods),
+            ObjectKind::Pod => self.cluster.subject(&object.name, object.uid.as_deref()).await.map(|pod| vec![pod]),
+        };
+        let pods = pods.map_err(refused)?;
+        self.labels.extend(pods.iter().flat_map(|pod| pod.metadata.labels.clone().unwrap_or_default()));
+        Ok(pods)
+    }
+
+    /// Facts that code states are evidence too.
+    fn stated(&self, source: &str, text: &str) -> Result<Vec<Chunk>, Problem> {
+        let text = Text::stated(&self.call.step.redactor(Vec::new())?, source, text);
+        Ok(text.lines(1, usize::MAX, MAX_OUTPUT_BYTES).into_iter().collect())
+    }
+
+    async fn add(
+        self,
+        Output { message, chunks, reproduction, draft }: Output,
+        before: &Context,
+    ) -> Result<StepResult, StepError> {
+        let diff = draft.iter().filter_map(|draft| draft.diff.as_deref());
+        let texts: Vec<_> = chunks.iter().flat_map(|chunk| [&*chunk.source, &*chunk.text]).chain(diff).collect();
+        let marks = Marks { stated: &before.data_classes, labels: &self.labels, texts: &texts };
+        let data_classes = classify::classes(&self.call.step.tenant.policies(), &marks)?;
+        let bundle = self.call.step.run.put(self.bundle.with(chunks).to_json().into()).await?;
+        Ok(StepResult::Observed {
+            context: Context { bundle, data_classes, ..before.clone() },
+            message,
+            reproduction,
+            draft,
+        })
+    }
+}

@@ -1,0 +1,45 @@
+//! CreateRecommendation: what the run found, however it ended. It asks no model, so a spent budget cannot prevent it.
+
+use forgeyard_advisor::Origin;
+use forgeyard_domain::{
+    recommendation::{GeneratedBy, MAX_ACTIONS, MAX_PROSE_BYTES},
+    step::StepResult,
+    text::clip,
+};
+use jiff::Timestamp;
+use ulid::Ulid;
+
+use crate::{
+    agent::{Call, memory::Memory},
+    step::StepError,
+};
+
+pub(in crate::agent) async fn run(call: &Call<'_>, memory: Memory) -> Result<StepResult, StepError> {
+    let bundle = memory.context()?.bundle;
+    let by_rules = forgeyard_advisor::hypotheses_by_rules(&call.step.run.get(bundle).await?);
+    let lines_shown = by_rules.lines_shown;
+    let mut recommendation = match memory.choice.and_then(|choice| choice.conclusion) {
+        Some(conclusion) => *conclusion,
+        None => by_rules.record(Origin {
+            id: Ulid::generate().to_string(),
+            now: Timestamp::now(),
+            bundle,
+            question: None,
+            provider: "rules".to_owned(),
+            model: None,
+            model_version: None,
+            sampling: None,
+        }),
+    };
+    if let Some(found) = memory.reproduction.as_ref().filter(|_| recommendation.generated_by == GeneratedBy::Rules) {
+        recommendation.summary = clip(&format!("{found} {}", recommendation.summary), MAX_PROSE_BYTES);
+    }
+    recommendation.reproduction = memory.reproduction;
+    recommendation.actions = memory.drafts.into_iter().rev().take(MAX_ACTIONS).rev().collect();
+    Ok(StepResult::Answered {
+        recommendation: Box::new(recommendation),
+        usage: memory.usage,
+        lines_shown,
+        rejected: None,
+    })
+}

@@ -1,0 +1,1658 @@
+# Generated from the Rust types by `make crds`.
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  name: aiagentruns.ai.forgeyard.dev
+spec:
+  group: ai.forgeyard.dev
+  names:
+    categories:
+    - forgeyard
+    kind: AiAgentRun
+    plural: aiagentruns
+    singular: aiagentrun
+  scope: Namespaced
+  versions:
+  - additionalPrinterColumns:
+    - jsonPath: .status.phase
+      name: Phase
+      type: string
+    - jsonPath: .status.conditions[?(@.type=="Succeeded")].reason
+      name: Reason
+      type: string
+    - jsonPath: .status.spent.steps
+      name: Steps
+      type: integer
+    - jsonPath: .status.recommendation.reproduction.verdict
+      name: Reproduction
+      type: string
+    - jsonPath: .status.usage.cost
+      name: Cost
+      type: string
+    - jsonPath: .metadata.creationTimestamp
+      name: Age
+      type: date
+    - jsonPath: .status.recommendation.summary
+      name: Summary
+      priority: 1
+      type: string
+    name: v1alpha1
+    schema:
+      openAPIV3Schema:
+        description: AiAgentRun investigates a failure in bounded steps. A model picks each step, the broker checks and takes it, and a person approves any that has an effect. What it found is written once to status.recommendation.
+        properties:
+          spec:
+            description: What to find out, with which tools and within which limits. Only control can be changed.
+            properties:
+              budget:
+                description: 'Hard limits. Policy fills in and caps them: see status.budget.'
+                nullable: true
+                properties:
+                  maxCost:
+                    description: Cost over all attempts at the providers' prices, as a decimal string such as "0.10". Without a policy, no limit.
+                    maxLength: 16
+                    nullable: true
+                    pattern: ^[0-9]{1,9}(\.[0-9]{1,6})?$
+                    type: string
+                  maxDuration:
+                    description: Time for the whole task, with waiting for the subject, queueing and a cold start. Without a policy, 15m.
+                    maxLength: 20
+                    nullable: true
+                    type: string
+                    x-kubernetes-validations:
+                    - message: must be a duration from 1s to 168h in whole hours, minutes and seconds, such as 90s, 10m or 1h30m
+                      rule: self != '' && self.matches('^([0-9]{1,4}h)?([0-9]{1,5}m)?([0-9]{1,6}s)?$') && duration(self) >= duration('1s') && duration(self) <= duration('168h')
+                  maxSandboxJobs:
+                    description: The default is 5.
+                    format: int32
+                    maximum: 100.0
+                    minimum: 0.0
+                    nullable: true
+                    type: integer
+                  maxSteps:
+                    description: Model steps and tool steps together, with the plan. The default is 16.
+                    format: int32
+                    maximum: 48.0
+                    minimum: 1.0
+                    nullable: true
+                    type: integer
+                  maxTotalTokens:
+                    description: Prompt and generated tokens over all attempts. Without a policy, 40000.
+                    format: int64
+                    maximum: 100000000.0
+                    minimum: 0.0
+                    nullable: true
+                    type: integer
+                type: object
+              capabilities:
+                default:
+                - ReadRun
+                - ReadLogs
+                - SearchEvidence
+                - CompareRuns
+                description: The tools that it may ask for. The default is those that only read. CreateRecommendation need not be listed.
+                items:
+                  enum:
+                  - ReadRun
+                  - ReadLogs
+                  - SearchEvidence
+                  - CompareRuns
+                  - DraftPatch
+                  - RequestReproduction
+                  - CreateRecommendation
+                  type: string
+                maxItems: 16
+                type: array
+              control:
+                default: Run
+                description: Pause and Cancel stop the step that is under way. Cancel is final.
+                enum:
+                - Run
+                - Pause
+                - Cancel
+                type: string
+              dataClasses:
+                description: Classes to add to those that policy gives the evidence.
+                items:
+                  enum:
+                  - Public
+                  - Internal
+                  - Confidential
+                  - Restricted
+                  - SourceCode
+                  - SecurityEvidence
+                  - PersonalData
+                  type: string
+                maxItems: 8
+                type: array
+              evidence:
+                description: More to read, such as reports or source files in a ConfigMap.
+                items:
+                  properties:
+                    configMap:
+                      description: An entry of a ConfigMap in the task's namespace, in data or binaryData.
+                      nullable: true
+                      properties:
+                        key:
+                          description: The entry's key.
+                          maxLength: 240
+                          pattern: ^[-._a-zA-Z0-9]+$
+                          type: string
+                        name:
+                          description: The object's name.
+                          maxLength: 253
+                          pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                          type: string
+                      required:
+                      - key
+                      - name
+                      type: object
+                    format:
+                      description: How to read it. By default its content decides. Either may be gzipped, or several in a zip.
+                      enum:
+                      - Log
+                      - JUnit
+                      - null
+                      nullable: true
+                      type: string
+                    optional:
+                      description: If true, the task goes on without it when it cannot be read, and lists it in status.context.missing.
+                      type: boolean
+                    upload:
+                      description: The id of a file that `forgeyard ai explain-failure --upload` has sent to the broker. It serves one task.
+                      maxLength: 26
+                      nullable: true
+                      type: string
+                  type: object
+                  x-kubernetes-validations:
+                  - message: set exactly one of configMap and upload
+                    rule: has(self.configMap) != has(self.upload)
+                maxItems: 16
+                type: array
+              goal:
+                description: What to find out, in your own words.
+                maxLength: 2000
+                minLength: 1
+                type: string
+              sandbox:
+                description: What RequestReproduction runs. A person writes it, and no model can change it.
+                nullable: true
+                properties:
+                  command:
+                    description: The command. It runs as user 65532 with HOME=/tmp, and no token, Secret or network.
+                    items:
+                      maxLength: 8192
+                      type: string
+                    maxItems: 32
+                    type: array
+                  image:
+                    description: The image. Without one, the failed container's image and command are run, if a policy has agents.reproduceSubject.
+                    maxLength: 512
+                    minLength: 1
+                    nullable: true
+                    type: string
+                  nodeSelector:
+                    additionalProperties:
+                      maxLength: 63
+                      type: string
+                    description: The nodes that may run it.
+                    maxProperties: 32
+                    type: object
+                  repeats:
+                    description: How many times to run it. The default is 3.
+                    format: int32
+                    maximum: 20.0
+                    minimum: 1.0
+                    nullable: true
+                    type: integer
+                  resources:
+                    description: For each Job. The default limits are 1 CPU, 1Gi of memory and 1Gi of disk.
+                    nullable: true
+                    properties:
+                      limits:
+                        additionalProperties:
+                          maxLength: 32
+                          maximum: 2147483647.0
+                          minimum: 0.0
+                          pattern: ^[0-9]+(\.[0-9]+)?([KMGTPE]i|[mkMGTPE])?$
+                          x-kubernetes-int-or-string: true
+                        description: 'As for a container, such as nvidia.com/gpu: 1 and memory: 24Gi.'
+                        maxProperties: 16
+                        type: object
+                      requests:
+                        additionalProperties:
+                          maxLength: 32
+                          maximum: 2147483647.0
+                          minimum: 0.0
+                          pattern: ^[0-9]+(\.[0-9]+)?([KMGTPE]i|[mkMGTPE])?$
+                          x-kubernetes-int-or-string: true
+                        description: 'As for a container, such as cpu: "2".'
+                        maxProperties: 16
+                        type: object
+                    type: object
+                  runtimeClassName:
+                    description: Such as gvisor.
+                    maxLength: 253
+                    nullable: true
+                    pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                    type: string
+                  timeout:
+                    description: The deadline of each Job. The default is 5m.
+                    maxLength: 20
+                    nullable: true
+                    type: string
+                    x-kubernetes-validations:
+                    - message: must be a duration from 1s to 168h in whole hours, minutes and seconds, such as 90s, 10m or 1h30m
+                      rule: self != '' && self.matches('^([0-9]{1,4}h)?([0-9]{1,5}m)?([0-9]{1,6}s)?$') && duration(self) >= duration('1s') && duration(self) <= duration('168h')
+                  tolerations:
+                    description: The taints that it tolerates.
+                    items:
+                      properties:
+                        effect:
+                          description: NoSchedule, PreferNoSchedule or NoExecute. Unset means all three.
+                          maxLength: 16
+                          nullable: true
+                          pattern: ^(NoSchedule|PreferNoSchedule|NoExecute)$
+                          type: string
+                        key:
+                          description: The taint's key. With none, and the operator Exists, every taint is tolerated.
+                          maxLength: 317
+                          nullable: true
+                          type: string
+                        operator:
+                          description: Equal (the default) or Exists.
+                          maxLength: 6
+                          nullable: true
+                          pattern: ^(Equal|Exists)$
+                          type: string
+                        tolerationSeconds:
+                          description: How long a NoExecute taint is tolerated. Unset means for ever.
+                          format: int64
+                          maximum: 1000000000.0
+                          minimum: -1000000000.0
+                          nullable: true
+                          type: integer
+                        value:
+                          description: The taint's value, for Equal.
+                          maxLength: 63
+                          nullable: true
+                          type: string
+                      type: object
+                    maxItems: 16
+                    type: array
+                type: object
+                x-kubernetes-validations:
+                - message: a command needs an image
+                  rule: has(self.image) || !has(self.command)
+              subject:
+                description: What the run is about. Its tools reach nothing else but the evidence below.
+                properties:
+                  named:
+                    description: Something outside the cluster, known only through spec.evidence.
+                    nullable: true
+                    properties:
+                      kind:
+                        description: What sort of thing it is.
+                        enum:
+                        - Run
+                        - Job
+                        - Failure
+                        - ChangeProposal
+                        - Pipeline
+                        - Project
+                        - Component
+                        - Migration
+                        - Deployment
+                        - Infrastructure
+                        type: string
+                      name:
+                        description: What your team calls it.
+                        maxLength: 253
+                        minLength: 1
+                        type: string
+                    required:
+                    - kind
+                    - name
+                    type: object
+                  object:
+                    description: A Job or Pod in the task's namespace. If it is still running, the task waits for it to fail.
+                    nullable: true
+                    properties:
+                      apiGroup:
+                        description: The object's API group. The kind implies it.
+                        maxLength: 253
+                        nullable: true
+                        type: string
+                      kind:
+                        description: The object's kind.
+                        enum:
+                        - Job
+                        - Pod
+                        type: string
+                      name:
+                        description: The object's name.
+                        maxLength: 253
+                        pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                        type: string
+                      uid:
+                        description: If set, a later object of the same name does not count.
+                        maxLength: 36
+                        nullable: true
+                        type: string
+                    required:
+                    - kind
+                    - name
+                    type: object
+                    x-kubernetes-validations:
+                    - message: apiGroup must be batch for a Job and empty for a Pod
+                      rule: '!has(self.apiGroup) || self.apiGroup == (self.kind == ''Job'' ? ''batch'' : '''')'
+                type: object
+                x-kubernetes-validations:
+                - message: set exactly one of object and named
+                  rule: has(self.object) != has(self.named)
+            required:
+            - goal
+            - subject
+            type: object
+            x-kubernetes-validations:
+            - message: 'only spec.control can be changed: create a new AiAgentRun'
+              rule: 'self.goal == oldSelf.goal && self.subject == oldSelf.subject && self.capabilities == oldSelf.capabilities && (has(self.evidence) ? has(oldSelf.evidence) && self.evidence == oldSelf.evidence : !has(oldSelf.evidence)) && (has(self.dataClasses) ? has(oldSelf.dataClasses) && self.dataClasses == oldSelf.dataClasses : !has(oldSelf.dataClasses)) && (has(self.budget) ? has(oldSelf.budget) && self.budget == oldSelf.budget : !has(oldSelf.budget)) && (has(self.sandbox) ? has(oldSelf.sandbox) && self.sandbox == oldSelf.sandbox : !has(oldSelf.sandbox))'
+            - message: Cancel is final
+              rule: oldSelf.control != 'Cancel' || self.control == 'Cancel'
+            - message: 'a named subject has no logs of its own: list some under spec.evidence'
+              rule: has(self.subject.object) || (has(self.evidence) && size(self.evidence) > 0)
+            - message: 'an agent reads its evidence again at each step, so it takes no upload: use a ConfigMap'
+              rule: '!has(self.evidence) || self.evidence.all(e, !has(e.upload))'
+          status:
+            default:
+              observedGeneration: -1
+            description: How the run is going, and what it found. Only the operator writes it.
+            nullable: true
+            properties:
+              budget:
+                description: The limits that it was given.
+                nullable: true
+                properties:
+                  maxCost:
+                    description: Cost over all attempts at the providers' prices, as a decimal string such as "0.10". Without a policy, no limit.
+                    maxLength: 16
+                    nullable: true
+                    pattern: ^[0-9]{1,9}(\.[0-9]{1,6})?$
+                    type: string
+                  maxDuration:
+                    description: Time for the whole task, with waiting for the subject, queueing and a cold start. Without a policy, 15m.
+                    maxLength: 20
+                    nullable: true
+                    type: string
+                    x-kubernetes-validations:
+                    - message: must be a duration from 1s to 168h in whole hours, minutes and seconds, such as 90s, 10m or 1h30m
+                      rule: self != '' && self.matches('^([0-9]{1,4}h)?([0-9]{1,5}m)?([0-9]{1,6}s)?$') && duration(self) >= duration('1s') && duration(self) <= duration('168h')
+                  maxSandboxJobs:
+                    description: The default is 5.
+                    format: int32
+                    maximum: 100.0
+                    minimum: 0.0
+                    nullable: true
+                    type: integer
+                  maxSteps:
+                    description: Model steps and tool steps together, with the plan. The default is 16.
+                    format: int32
+                    maximum: 48.0
+                    minimum: 1.0
+                    nullable: true
+                    type: integer
+                  maxTotalTokens:
+                    description: Prompt and generated tokens over all attempts. Without a policy, 40000.
+                    format: int64
+                    maximum: 100000000.0
+                    minimum: 0.0
+                    nullable: true
+                    type: integer
+                type: object
+              candidates:
+                description: The route's candidates. Each model step tries them in order.
+                items:
+                  properties:
+                    maxQueueWait:
+                      description: How long to wait for a turn on the provider, for its pod to be free, and for that to get a node. The default is 2m.
+                      maxLength: 20
+                      nullable: true
+                      type: string
+                      x-kubernetes-validations:
+                      - message: must be a duration from 1s to 168h in whole hours, minutes and seconds, such as 90s, 10m or 1h30m
+                        rule: self != '' && self.matches('^([0-9]{1,4}h)?([0-9]{1,5}m)?([0-9]{1,6}s)?$') && duration(self) >= duration('1s') && duration(self) <= duration('168h')
+                    provider:
+                      description: The name of an AiProvider.
+                      maxLength: 253
+                      pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                      type: string
+                  required:
+                  - provider
+                  type: object
+                maxItems: 8
+                type: array
+              conditions:
+                description: Succeeded is Unknown while it runs, then True or False for good. Ready, Reconciling and Stalled mirror it.
+                items:
+                  properties:
+                    lastTransitionTime:
+                      description: When the status last changed.
+                      format: date-time
+                      maxLength: 40
+                      type: string
+                    message:
+                      description: Why, and what to do about it, for people.
+                      maxLength: 1024
+                      type: string
+                    observedGeneration:
+                      description: The generation that this describes.
+                      format: int64
+                      type: integer
+                    reason:
+                      description: Why, as one word for programs.
+                      enum:
+                      - GatheringEvidence
+                      - WaitingForSubject
+                      - BrokerUnavailable
+                      - Queued
+                      - Starting
+                      - Running
+                      - AwaitingApproval
+                      - Paused
+                      - Succeeded
+                      - Ready
+                      - TenantNotEnabled
+                      - Disabled
+                      - TaskTypeNotAllowed
+                      - InvalidPolicy
+                      - SubjectNotFound
+                      - NothingFailed
+                      - EvidenceUnavailable
+                      - NoRoute
+                      - NoUsableProvider
+                      - DeadlineExceeded
+                      - StoreFailed
+                      - SecretInEvidence
+                      - ProviderNotFound
+                      - Suspended
+                      - TenantNotAllowed
+                      - DataClassNotAllowed
+                      - ProviderNotAllowed
+                      - EgressNotAllowed
+                      - ResidencyNotMet
+                      - CircuitOpen
+                      - BudgetExceeded
+                      - SpendLimitReached
+                      - RateLimitReached
+                      - QueueTimeout
+                      - Unschedulable
+                      - PodRejected
+                      - ImagePullFailed
+                      - WeightsUnavailable
+                      - ChecksumMismatch
+                      - OutOfMemory
+                      - EngineCrashed
+                      - StartupTimeout
+                      - Preempted
+                      - PodLifetimeExceeded
+                      - PodLost
+                      - CredentialsUnavailable
+                      - ProviderUnavailable
+                      - ProviderRejected
+                      - RateLimited
+                      - QuotaExhausted
+                      - ContextTooSmall
+                      - ModelRefused
+                      - InvalidAnswer
+                      - OutcomeUnknown
+                      - JoinedCallFailed
+                      - Cancelled
+                      - StepsExhausted
+                      - Stalled
+                      - ForbiddenAction
+                      - ToolNotAllowed
+                      - InvalidInput
+                      - OutOfScope
+                      - NotApproved
+                      - ApprovalExpired
+                      - SandboxUnavailable
+                      - TargetNotFound
+                      - DigestMismatch
+                      - WrongState
+                      - Stale
+                      - AdmissionNotEnforced
+                      - SpendLimitNear
+                      - Forbidden
+                      type: string
+                    status:
+                      description: Whether it holds.
+                      enum:
+                      - 'True'
+                      - 'False'
+                      - Unknown
+                      type: string
+                    type:
+                      description: Which aspect this is about.
+                      maxLength: 64
+                      type: string
+                  required:
+                  - lastTransitionTime
+                  - message
+                  - observedGeneration
+                  - reason
+                  - status
+                  - type
+                  type: object
+                maxItems: 8
+                type: array
+                x-kubernetes-list-map-keys:
+                - type
+                x-kubernetes-list-type: map
+              context:
+                description: The evidence so far, with what tools have added.
+                nullable: true
+                properties:
+                  answeredBy:
+                    description: Providers that had answered the same request before. No inference pod is started until that answer has been tried.
+                    items:
+                      maxLength: 253
+                      type: string
+                    maxItems: 16
+                    type: array
+                  bundle:
+                    description: The address of the redacted evidence in the broker's store.
+                    maxLength: 71
+                    pattern: ^sha256:[0-9a-f]{64}$
+                    type: string
+                  dataClasses:
+                    description: The classes of the evidence. A provider must allow them all.
+                    items:
+                      enum:
+                      - Public
+                      - Internal
+                      - Confidential
+                      - Restricted
+                      - SourceCode
+                      - SecurityEvidence
+                      - PersonalData
+                      type: string
+                    maxItems: 8
+                    type: array
+                  linesShown:
+                    description: How many lines the provider that answered was shown.
+                    format: int64
+                    nullable: true
+                    type: integer
+                  linesTotal:
+                    description: How many lines were read.
+                    format: int64
+                    type: integer
+                  missing:
+                    description: Evidence that could not be read.
+                    items:
+                      properties:
+                        reason:
+                          description: Why it was not.
+                          maxLength: 1024
+                          type: string
+                        source:
+                          description: What was to be read.
+                          maxLength: 512
+                          type: string
+                      required:
+                      - reason
+                      - source
+                      type: object
+                    maxItems: 32
+                    type: array
+                  objects:
+                    description: The objects that were read, as they then were. Freshness compares them with how they are now.
+                    items:
+                      description: One object at one time.
+                      properties:
+                        generation:
+                          description: Changes with a Job's or Pod's spec.
+                          format: int64
+                          type: integer
+                        object:
+                          description: Such as job/nightly or configmap/reports.
+                          maxLength: 512
+                          type: string
+                        progress:
+                          description: 'Changes when there is other evidence to read: with any edit of a ConfigMap, and when a Job or Pod runs again or succeeds.'
+                          maxLength: 64
+                          type: string
+                        uid:
+                          description: Its uid. It is empty for optional evidence that did not exist.
+                          maxLength: 64
+                          type: string
+                      required:
+                      - generation
+                      - object
+                      - progress
+                      - uid
+                      type: object
+                    maxItems: 17
+                    type: array
+                  redactions:
+                    description: How many secrets were masked.
+                    format: int64
+                    type: integer
+                required:
+                - bundle
+                - dataClasses
+                - linesTotal
+                - redactions
+                type: object
+              deadline:
+                description: When its time runs out. It moves on by each wait for a person.
+                format: date-time
+                maxLength: 40
+                nullable: true
+                type: string
+              ending:
+                description: Why it takes no more steps. It ends once its sandbox is gone and its findings are written.
+                nullable: true
+                properties:
+                  message:
+                    description: Its message.
+                    maxLength: 1024
+                    type: string
+                  reason:
+                    description: The reason that the Succeeded condition will have.
+                    enum:
+                    - GatheringEvidence
+                    - WaitingForSubject
+                    - BrokerUnavailable
+                    - Queued
+                    - Starting
+                    - Running
+                    - AwaitingApproval
+                    - Paused
+                    - Succeeded
+                    - Ready
+                    - TenantNotEnabled
+                    - Disabled
+                    - TaskTypeNotAllowed
+                    - InvalidPolicy
+                    - SubjectNotFound
+                    - NothingFailed
+                    - EvidenceUnavailable
+                    - NoRoute
+                    - NoUsableProvider
+                    - DeadlineExceeded
+                    - StoreFailed
+                    - SecretInEvidence
+                    - ProviderNotFound
+                    - Suspended
+                    - TenantNotAllowed
+                    - DataClassNotAllowed
+                    - ProviderNotAllowed
+                    - EgressNotAllowed
+                    - ResidencyNotMet
+                    - CircuitOpen
+                    - BudgetExceeded
+                    - SpendLimitReached
+                    - RateLimitReached
+                    - QueueTimeout
+                    - Unschedulable
+                    - PodRejected
+                    - ImagePullFailed
+                    - WeightsUnavailable
+                    - ChecksumMismatch
+                    - OutOfMemory
+                    - EngineCrashed
+                    - StartupTimeout
+                    - Preempted
+                    - PodLifetimeExceeded
+                    - PodLost
+                    - CredentialsUnavailable
+                    - ProviderUnavailable
+                    - ProviderRejected
+                    - RateLimited
+                    - QuotaExhausted
+                    - ContextTooSmall
+                    - ModelRefused
+                    - InvalidAnswer
+                    - OutcomeUnknown
+                    - JoinedCallFailed
+                    - Cancelled
+                    - StepsExhausted
+                    - Stalled
+                    - ForbiddenAction
+                    - ToolNotAllowed
+                    - InvalidInput
+                    - OutOfScope
+                    - NotApproved
+                    - ApprovalExpired
+                    - SandboxUnavailable
+                    - TargetNotFound
+                    - DigestMismatch
+                    - WrongState
+                    - Stale
+                    - AdmissionNotEnforced
+                    - SpendLimitNear
+                    - Forbidden
+                    type: string
+                  time:
+                    description: When it stopped taking steps.
+                    format: date-time
+                    maxLength: 40
+                    type: string
+                required:
+                - message
+                - reason
+                - time
+                type: object
+              id:
+                description: A ULID for this run.
+                maxLength: 26
+                nullable: true
+                type: string
+              lifecycle:
+                description: What has become of the recommendation.
+                nullable: true
+                properties:
+                  decisions:
+                    description: The latest decisions that counted, oldest first. An Apply is always kept.
+                    items:
+                      properties:
+                        action:
+                          description: What was decided.
+                          enum:
+                          - Accept
+                          - Reject
+                          - Apply
+                          - Feedback
+                          - Approve
+                          - Deny
+                          type: string
+                        comment:
+                          description: The person's words.
+                          maxLength: 1024
+                          nullable: true
+                          type: string
+                        link:
+                          description: What they did about it.
+                          maxLength: 512
+                          nullable: true
+                          type: string
+                        rating:
+                          description: The feedback.
+                          enum:
+                          - Helpful
+                          - NotHelpful
+                          - Incorrect
+                          - Unsafe
+                          - Other
+                          - null
+                          nullable: true
+                          type: string
+                        time:
+                          description: When it counted.
+                          format: date-time
+                          maxLength: 40
+                          type: string
+                        uid:
+                          description: The AiDecision's uid.
+                          maxLength: 36
+                          type: string
+                        user:
+                          description: By whom.
+                          maxLength: 512
+                          type: string
+                      required:
+                      - action
+                      - time
+                      - uid
+                      - user
+                      type: object
+                    maxItems: 16
+                    type: array
+                  digest:
+                    description: What an AiDecision names to bind itself to this recommendation.
+                    maxLength: 71
+                    nullable: true
+                    pattern: ^sha256:[0-9a-f]{64}$
+                    type: string
+                  state:
+                    description: Generated, then Viewed. A person makes it Accepted, Rejected or Applied. Until one does, a newer answer to the same request makes it Superseded, and age makes it Expired.
+                    enum:
+                    - Generated
+                    - Viewed
+                    - Accepted
+                    - Rejected
+                    - Applied
+                    - Superseded
+                    - Expired
+                    type: string
+                  supersededBy:
+                    description: The AiTask whose answer superseded it.
+                    maxLength: 253
+                    nullable: true
+                    type: string
+                required:
+                - state
+                type: object
+              observedGeneration:
+                default: -1
+                description: The generation that the operator last saw, or -1 before it has seen any.
+                format: int64
+                type: integer
+              pendingAction:
+                description: What waits for a person to approve it.
+                nullable: true
+                properties:
+                  args:
+                    description: Its arguments.
+                    items:
+                      maxLength: 8192
+                      type: string
+                    maxItems: 32
+                    type: array
+                  class:
+                    description: Its class.
+                    enum:
+                    - ReadOnly
+                    - DraftOnly
+                    - ReversibleLowRisk
+                    - Privileged
+                    - ForbiddenAutonomous
+                    type: string
+                  command:
+                    description: Its command. Empty means the image's own.
+                    items:
+                      maxLength: 8192
+                      type: string
+                    maxItems: 32
+                    type: array
+                  digest:
+                    description: Covers the run's uid, the step, the tool, all below, and the subject's revision.
+                    maxLength: 71
+                    pattern: ^sha256:[0-9a-f]{64}$
+                    type: string
+                  expiresAt:
+                    description: After this, an approval does not count, and the run goes on without the action.
+                    format: date-time
+                    maxLength: 40
+                    type: string
+                  image:
+                    description: The image that would run.
+                    maxLength: 512
+                    type: string
+                  jobs:
+                    description: How many Jobs would run, one after another.
+                    format: int32
+                    type: integer
+                  resources:
+                    description: The CPU, memory and disk of each Job, as JSON.
+                    maxLength: 4096
+                    type: string
+                  step:
+                    description: Its place in steps, counted from 1.
+                    format: int32
+                    type: integer
+                  timeoutSeconds:
+                    description: The deadline of each.
+                    format: int64
+                    type: integer
+                  tool:
+                    description: The tool.
+                    enum:
+                    - ReadRun
+                    - ReadLogs
+                    - SearchEvidence
+                    - CompareRuns
+                    - DraftPatch
+                    - RequestReproduction
+                    - CreateRecommendation
+                    type: string
+                required:
+                - class
+                - digest
+                - expiresAt
+                - image
+                - jobs
+                - resources
+                - step
+                - timeoutSeconds
+                - tool
+                type: object
+              phase:
+                description: Planned until it has a plan, and then Running, AwaitingApproval or Paused until it ends.
+                enum:
+                - Planned
+                - AwaitingApproval
+                - Running
+                - Paused
+                - Completed
+                - Failed
+                - Cancelled
+                - null
+                nullable: true
+                type: string
+              plan:
+                description: What it meant to do. It binds nothing.
+                items:
+                  maxLength: 300
+                  type: string
+                maxItems: 6
+                type: array
+              recommendation:
+                description: What it found, however it ended. The API server refuses to change or remove it.
+                nullable: true
+                properties:
+                  actions:
+                    description: Drafts for a person to take up. Nothing has applied or tested them.
+                    items:
+                      properties:
+                        diff:
+                          description: A unified diff, which code made from the model's edit.
+                          maxLength: 4096
+                          nullable: true
+                          type: string
+                        digest:
+                          description: The diff's digest.
+                          maxLength: 71
+                          pattern: ^sha256:[0-9a-f]{64}$
+                          type: string
+                        source:
+                          description: The evidence that it edits.
+                          maxLength: 512
+                          type: string
+                        type:
+                          description: What sort of action it is.
+                          enum:
+                          - DraftSourcePatch
+                          type: string
+                      required:
+                      - digest
+                      - source
+                      - type
+                      type: object
+                    maxItems: 4
+                    type: array
+                  category:
+                    description: What the advice is about.
+                    enum:
+                    - Informational
+                    - Debugging
+                    type: string
+                  confidence:
+                    description: How well the evidence supports the summary. Code caps what a model claims.
+                    enum:
+                    - Unknown
+                    - Low
+                    - Medium
+                    - High
+                    type: string
+                  evidence:
+                    description: The lines that the advice rests on, best first. Code copies them from the redacted evidence.
+                    items:
+                      description: A range of lines in one source.
+                      properties:
+                        excerpt:
+                          description: The lines, redacted, with long ones clipped.
+                          maxLength: 4096
+                          nullable: true
+                          type: string
+                        firstLine:
+                          description: Counted from 1, as in the original.
+                          format: int64
+                          type: integer
+                        lastLine:
+                          description: Inclusive.
+                          format: int64
+                          type: integer
+                        source:
+                          description: Where the lines are from, such as pod/NAME/CONTAINER for a log, or status/pod/NAME/CONTAINER for what Kubernetes reports.
+                          maxLength: 512
+                          type: string
+                      required:
+                      - firstLine
+                      - lastLine
+                      - source
+                      type: object
+                    maxItems: 16
+                    type: array
+                  failures:
+                    description: One entry per distinct failure.
+                    items:
+                      description: One distinct failure. All but the explanation and the next step come from code.
+                      properties:
+                        alsoIn:
+                          description: Other sources that show the same failure, such as a Job's retries.
+                          items:
+                            maxLength: 512
+                            type: string
+                          maxItems: 16
+                          type: array
+                        cause:
+                          description: The kind of cause that the evidence suggests.
+                          enum:
+                          - Code
+                          - Test
+                          - Lint
+                          - Dependency
+                          - Network
+                          - Permission
+                          - Resources
+                          - Timeout
+                          - Config
+                          - Unknown
+                          type: string
+                        evidence:
+                          description: Positions in the recommendation's evidence, counted from 0.
+                          items:
+                            format: int32
+                            type: integer
+                          maxItems: 16
+                          type: array
+                        exitCode:
+                          description: The step's exit code.
+                          format: int32
+                          nullable: true
+                          type: integer
+                        explanation:
+                          description: What happened.
+                          maxLength: 1024
+                          type: string
+                        file:
+                          description: The file that the log points at.
+                          maxLength: 512
+                          nullable: true
+                          type: string
+                        job:
+                          description: The job or pod that failed.
+                          maxLength: 512
+                          nullable: true
+                          type: string
+                        line:
+                          description: The line in that file.
+                          format: int64
+                          nullable: true
+                          type: integer
+                        nextStep:
+                          description: What to try first. It is text, and nothing runs it.
+                          maxLength: 1024
+                          type: string
+                        signature:
+                          description: The same for repeats of this failure, whatever their times, ports and ids.
+                          maxLength: 71
+                          pattern: ^sha256:[0-9a-f]{64}$
+                          type: string
+                        step:
+                          description: The step or container that failed.
+                          maxLength: 512
+                          nullable: true
+                          type: string
+                        test:
+                          description: The failing test, where the log names one.
+                          maxLength: 512
+                          nullable: true
+                          type: string
+                      required:
+                      - cause
+                      - explanation
+                      - nextStep
+                      - signature
+                      type: object
+                    maxItems: 8
+                    type: array
+                  fingerprint:
+                    description: The same for recommendations that one model made from the same evidence and question.
+                    maxLength: 71
+                    pattern: ^sha256:[0-9a-f]{64}$
+                    type: string
+                  generatedBy:
+                    description: 'Model: a language model wrote the summary, explanations and next steps. Rules: code wrote everything.'
+                    enum:
+                    - Model
+                    - Rules
+                    type: string
+                  hypotheses:
+                    description: What may be behind the failure, likeliest first. None is a verdict.
+                    items:
+                      properties:
+                        evidence:
+                          description: Positions in the recommendation's evidence, counted from 0.
+                          items:
+                            format: int32
+                            type: integer
+                          maxItems: 16
+                          type: array
+                        nextExperiment:
+                          description: What would show whether it is right. It is text, and nothing runs it.
+                          maxLength: 1024
+                          type: string
+                        statement:
+                          description: What may be the cause.
+                          maxLength: 1024
+                          type: string
+                      required:
+                      - evidence
+                      - nextExperiment
+                      - statement
+                      type: object
+                    maxItems: 5
+                    type: array
+                  id:
+                    description: A ULID.
+                    maxLength: 26
+                    type: string
+                  omittedFailures:
+                    description: At least this many more distinct failures were found than are listed.
+                    format: int64
+                    nullable: true
+                    type: integer
+                  provenance:
+                    description: What produced this record.
+                    properties:
+                      generatedAt:
+                        description: When the record was made.
+                        format: date-time
+                        maxLength: 40
+                        type: string
+                      model:
+                        description: The model that was asked for.
+                        maxLength: 512
+                        nullable: true
+                        type: string
+                      modelVersion:
+                        description: A digest of a managed model's weights, or the name that an endpoint reported.
+                        maxLength: 512
+                        nullable: true
+                        type: string
+                      promptTemplate:
+                        description: A digest of the instructions that the model was given.
+                        maxLength: 71
+                        nullable: true
+                        pattern: ^sha256:[0-9a-f]{64}$
+                        type: string
+                      provider:
+                        description: The AiProvider that answered.
+                        maxLength: 512
+                        type: string
+                      reusedFrom:
+                        description: The id of the recommendation that this one repeats. The request was identical, so no model was asked again.
+                        maxLength: 26
+                        nullable: true
+                        type: string
+                      sampling:
+                        description: The sampling settings that were sent.
+                        nullable: true
+                        properties:
+                          seed:
+                            description: Seed for the sampler, where the server takes one.
+                            format: int32
+                            maximum: 2147483647.0
+                            minimum: -2147483648.0
+                            nullable: true
+                            type: integer
+                          temperature:
+                            description: From "0" to "2", as a decimal string.
+                            maxLength: 8
+                            nullable: true
+                            pattern: ^([01](\.[0-9]{1,4})?|2(\.0{1,4})?)$
+                            type: string
+                          topP:
+                            description: From "0" to "1", as a decimal string.
+                            maxLength: 8
+                            nullable: true
+                            pattern: ^(0(\.[0-9]{1,4})?|1(\.0{1,4})?)$
+                            type: string
+                        type: object
+                      schemaVersion:
+                        description: The version of the answer's schema.
+                        format: int32
+                        type: integer
+                    required:
+                    - generatedAt
+                    - provider
+                    - schemaVersion
+                    type: object
+                  reproduction:
+                    description: What code concluded from running the failure again in a sandbox.
+                    nullable: true
+                    properties:
+                      failedAlike:
+                        description: Jobs that failed as the subject did.
+                        format: int32
+                        type: integer
+                      other:
+                        description: Jobs that failed in another way, never started, or were deleted.
+                        format: int32
+                        type: integer
+                      passed:
+                        description: Jobs that passed.
+                        format: int32
+                        type: integer
+                      verdict:
+                        description: 'Reproduced: it failed in the same way, and never passed. Flaky: it did both. NotReproduced: it passed, and never failed in that way. Inconclusive: it did neither.'
+                        enum:
+                        - Reproduced
+                        - Flaky
+                        - NotReproduced
+                        - Inconclusive
+                        type: string
+                    required:
+                    - failedAlike
+                    - other
+                    - passed
+                    - verdict
+                    type: object
+                  summary:
+                    description: What went wrong, in a sentence or two.
+                    maxLength: 1024
+                    type: string
+                  tests:
+                    description: The counts of the JUnit reports that were read.
+                    nullable: true
+                    properties:
+                      cases:
+                        description: The sum of passed, failed, errors and skipped.
+                        format: int64
+                        type: integer
+                      errors:
+                        description: Cases that ended in an unexpected error.
+                        format: int64
+                        type: integer
+                      failed:
+                        description: Cases in which an assertion failed.
+                        format: int64
+                        type: integer
+                      flaky:
+                        description: Cases that failed, and then passed when run again.
+                        format: int64
+                        type: integer
+                      passed:
+                        description: Cases that passed, with the flaky ones.
+                        format: int64
+                        type: integer
+                      skipped:
+                        description: Cases that were skipped or are disabled.
+                        format: int64
+                        type: integer
+                    required:
+                    - cases
+                    - errors
+                    - failed
+                    - flaky
+                    - passed
+                    - skipped
+                    type: object
+                  unsupported:
+                    description: What the model said that the checks could not tie to evidence.
+                    items:
+                      maxLength: 1024
+                      type: string
+                    maxItems: 16
+                    type: array
+                  withheld:
+                    description: If true, the evidence is of a class that status does not quote, so all text drawn from it is left out. `forgeyard ai recommendations show` gets it for those who may read it.
+                    nullable: true
+                    type: boolean
+                required:
+                - category
+                - confidence
+                - fingerprint
+                - generatedBy
+                - id
+                - provenance
+                - summary
+                type: object
+                x-kubernetes-validations:
+                - message: status.recommendation is written once and cannot be changed
+                  rule: self == oldSelf
+              route:
+                description: The ModelRoute that was chosen, as namespace/name.
+                maxLength: 317
+                nullable: true
+                type: string
+              spent:
+                description: The steps and sandbox Jobs that have been charged.
+                nullable: true
+                properties:
+                  sandboxJobs:
+                    description: Charged for a whole reproduction, before its first Job.
+                    format: int32
+                    type: integer
+                  steps:
+                    description: The length of steps.
+                    format: int32
+                    type: integer
+                required:
+                - sandboxJobs
+                - steps
+                type: object
+              steps:
+                description: Each is written here, and counted, before it starts.
+                items:
+                  properties:
+                    approval:
+                      description: For a step with an effect, who let it run.
+                      nullable: true
+                      properties:
+                        decision:
+                          description: Their AiDecision's uid.
+                          maxLength: 36
+                          nullable: true
+                          type: string
+                        digest:
+                          description: The action's digest.
+                          maxLength: 71
+                          pattern: ^sha256:[0-9a-f]{64}$
+                          type: string
+                        granted:
+                          description: False if a person denied it.
+                          type: boolean
+                        user:
+                          description: The person. There is none if policy delegates the tool.
+                          maxLength: 512
+                          nullable: true
+                          type: string
+                      required:
+                      - digest
+                      - granted
+                      type: object
+                    attempts:
+                      description: The candidates that were tried or passed over.
+                      items:
+                        properties:
+                          deadline:
+                            description: When it is cut short, so that a rules provider later in the route has time to answer.
+                            format: date-time
+                            maxLength: 40
+                            nullable: true
+                            type: string
+                          finishedAt:
+                            description: When it ended.
+                            format: date-time
+                            maxLength: 40
+                            nullable: true
+                            type: string
+                          message:
+                            description: What is happening, or what went wrong.
+                            maxLength: 1024
+                            type: string
+                          outcome:
+                            description: Queued, Starting or Running while it lasts; then Succeeded, or the reason why not.
+                            enum:
+                            - GatheringEvidence
+                            - WaitingForSubject
+                            - BrokerUnavailable
+                            - Queued
+                            - Starting
+                            - Running
+                            - AwaitingApproval
+                            - Paused
+                            - Succeeded
+                            - Ready
+                            - TenantNotEnabled
+                            - Disabled
+                            - TaskTypeNotAllowed
+                            - InvalidPolicy
+                            - SubjectNotFound
+                            - NothingFailed
+                            - EvidenceUnavailable
+                            - NoRoute
+                            - NoUsableProvider
+                            - DeadlineExceeded
+                            - StoreFailed
+                            - SecretInEvidence
+                            - ProviderNotFound
+                            - Suspended
+                            - TenantNotAllowed
+                            - DataClassNotAllowed
+                            - ProviderNotAllowed
+                            - EgressNotAllowed
+                            - ResidencyNotMet
+                            - CircuitOpen
+                            - BudgetExceeded
+                            - SpendLimitReached
+                            - RateLimitReached
+                            - QueueTimeout
+                            - Unschedulable
+                            - PodRejected
+                            - ImagePullFailed
+                            - WeightsUnavailable
+                            - ChecksumMismatch
+                            - OutOfMemory
+                            - EngineCrashed
+                            - StartupTimeout
+                            - Preempted
+                            - PodLifetimeExceeded
+                            - PodLost
+                            - CredentialsUnavailable
+                            - ProviderUnavailable
+                            - ProviderRejected
+                            - RateLimited
+                            - QuotaExhausted
+                            - ContextTooSmall
+                            - ModelRefused
+                            - InvalidAnswer
+                            - OutcomeUnknown
+                            - JoinedCallFailed
+                            - Cancelled
+                            - StepsExhausted
+                            - Stalled
+                            - ForbiddenAction
+                            - ToolNotAllowed
+                            - InvalidInput
+                            - OutOfScope
+                            - NotApproved
+                            - ApprovalExpired
+                            - SandboxUnavailable
+                            - TargetNotFound
+                            - DigestMismatch
+                            - WrongState
+                            - Stale
+                            - AdmissionNotEnforced
+                            - SpendLimitNear
+                            - Forbidden
+                            type: string
+                          pod:
+                            description: The inference pod in the models namespace, for a managed provider.
+                            maxLength: 253
+                            nullable: true
+                            type: string
+                          provider:
+                            description: The AiProvider.
+                            maxLength: 253
+                            type: string
+                          startedAt:
+                            description: When the attempt began.
+                            format: date-time
+                            maxLength: 40
+                            type: string
+                        required:
+                        - message
+                        - outcome
+                        - provider
+                        - startedAt
+                        type: object
+                      maxItems: 8
+                      type: array
+                    class:
+                      description: For a Tool step, its class.
+                      enum:
+                      - ReadOnly
+                      - DraftOnly
+                      - ReversibleLowRisk
+                      - Privileged
+                      - ForbiddenAutonomous
+                      - null
+                      nullable: true
+                      type: string
+                    digest:
+                      description: For a Tool step, a digest of the tool and its input. A repeat ends the run.
+                      maxLength: 71
+                      nullable: true
+                      pattern: ^sha256:[0-9a-f]{64}$
+                      type: string
+                    finishedAt:
+                      description: When it ended.
+                      format: date-time
+                      maxLength: 40
+                      nullable: true
+                      type: string
+                    input:
+                      description: For a Tool step, the model's input as JSON, masked and clipped.
+                      maxLength: 1024
+                      nullable: true
+                      type: string
+                    kind:
+                      description: Plan and Model ask a model. Tool does what the step before asked for, if it may.
+                      enum:
+                      - Plan
+                      - Model
+                      - Tool
+                      type: string
+                    message:
+                      description: What is happening, or what came of it.
+                      maxLength: 1024
+                      type: string
+                    outcome:
+                      description: Running or AwaitingApproval while it lasts; then Succeeded, or the reason why not.
+                      enum:
+                      - GatheringEvidence
+                      - WaitingForSubject
+                      - BrokerUnavailable
+                      - Queued
+                      - Starting
+                      - Running
+                      - AwaitingApproval
+                      - Paused
+                      - Succeeded
+                      - Ready
+                      - TenantNotEnabled
+                      - Disabled
+                      - TaskTypeNotAllowed
+                      - InvalidPolicy
+                      - SubjectNotFound
+                      - NothingFailed
+                      - EvidenceUnavailable
+                      - NoRoute
+                      - NoUsableProvider
+                      - DeadlineExceeded
+                      - StoreFailed
+                      - SecretInEvidence
+                      - ProviderNotFound
+                      - Suspended
+                      - TenantNotAllowed
+                      - DataClassNotAllowed
+                      - ProviderNotAllowed
+                      - EgressNotAllowed
+                      - ResidencyNotMet
+                      - CircuitOpen
+                      - BudgetExceeded
+                      - SpendLimitReached
+                      - RateLimitReached
+                      - QueueTimeout
+                      - Unschedulable
+                      - PodRejected
+                      - ImagePullFailed
+                      - WeightsUnavailable
+                      - ChecksumMismatch
+                      - OutOfMemory
+                      - EngineCrashed
+                      - StartupTimeout
+                      - Preempted
+                      - PodLifetimeExceeded
+                      - PodLost
+                      - CredentialsUnavailable
+                      - ProviderUnavailable
+                      - ProviderRejected
+                      - RateLimited
+                      - QuotaExhausted
+                      - ContextTooSmall
+                      - ModelRefused
+                      - InvalidAnswer
+                      - OutcomeUnknown
+                      - JoinedCallFailed
+                      - Cancelled
+                      - StepsExhausted
+                      - Stalled
+                      - ForbiddenAction
+                      - ToolNotAllowed
+                      - InvalidInput
+                      - OutOfScope
+                      - NotApproved
+                      - ApprovalExpired
+                      - SandboxUnavailable
+                      - TargetNotFound
+                      - DigestMismatch
+                      - WrongState
+                      - Stale
+                      - AdmissionNotEnforced
+                      - SpendLimitNear
+                      - Forbidden
+                      type: string
+                    startedAt:
+                      description: When it began.
+                      format: date-time
+                      maxLength: 40
+                      type: string
+                    tool:
+                      description: The tool that a Model step asked for, or that a Tool step is. It may be one that does not exist.
+                      maxLength: 40
+                      nullable: true
+                      type: string
+                    why:
+                      description: For a Model step, the reason that it gave.
+                      maxLength: 300
+                      nullable: true
+                      type: string
+                  required:
+                  - kind
+                  - message
+                  - outcome
+                  - startedAt
+                  type: object
+                maxItems: 48
+                type: array
+              usage:
+                description: What its model steps consumed.
+                nullable: true
+                properties:
+                  cost:
+                    description: The total at the providers' prices.
+                    maxLength: 16
+                    pattern: ^[0-9]{1,9}(\.[0-9]{1,6})?$
+                    type: string
+                  gpuSeconds:
+                    description: Seconds of calls, times the GPUs that served them.
+                    format: int64
+                    type: integer
+                  inputTokens:
+                    description: Prompt tokens.
+                    format: int64
+                    type: integer
+                  outputTokens:
+                    description: Generated tokens.
+                    format: int64
+                    type: integer
+                required:
+                - cost
+                - gpuSeconds
+                - inputTokens
+                - outputTokens
+                type: object
+              waitingSince:
+                description: Since when it has been paused or waiting for approval.
+                format: date-time
+                maxLength: 40
+                nullable: true
+                type: string
+            type: object
+        required:
+        - spec
+        title: AiAgentRun
+        type: object
+        x-kubernetes-validations:
+        - message: status.recommendation cannot be removed
+          rule: '!has(oldSelf.status) || !has(oldSelf.status.recommendation) || (has(self.status) && has(self.status.recommendation))'
+    served: true
+    storage: true
+    subresources:
+      status: {}

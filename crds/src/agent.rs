@@ -1,0 +1,172 @@
+//! AiAgentRun: an investigation in bounded steps.
+
+mod status;
+mod view;
+
+use std::collections::BTreeMap;
+
+use forgeyard_domain::{agent::Tool, routing::DataClass};
+use jiff::SignedDuration;
+use kube::{CustomResource, KubeSchema};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+pub use self::{status::*, view::owner_of};
+use crate::{
+    Budget, EvidenceInput, Labels, NAME_PATTERN, Resources, Span, Subject, Toleration, selector::labels_schema,
+};
+
+pub const MAX_STEPS: i32 = 48;
+const DEFAULT_STEPS: i32 = 16;
+const DEFAULT_SANDBOX_JOBS: i32 = 5;
+const DEFAULT_REPEATS: i32 = 3;
+
+/// What to find out, with which tools and within which limits. Only control can be changed.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, CustomResource, KubeSchema)]
+#[kube(
+    group = "ai.forgeyard.dev",
+    version = "v1alpha1",
+    kind = "AiAgentRun",
+    namespaced,
+    category = "forgeyard",
+    status = "AiAgentRunStatus",
+    doc = "AiAgentRun investigates a failure in bounded steps. A model picks each step, the broker checks and takes it, and a person approves any that has an effect. What it found is written once to status.recommendation.",
+    validation = Rule::new("!has(oldSelf.status) || !has(oldSelf.status.recommendation) || (has(self.status) && has(self.status.recommendation))")
+        .message("status.recommendation cannot be removed"),
+    printcolumn = r#"{"name":"Phase","type":"string","jsonPath":".status.phase"}"#,
+    printcolumn = r#"{"name":"Reason","type":"string","jsonPath":".status.conditions[?(@.type==\"Succeeded\")].reason"}"#,
+    printcolumn = r#"{"name":"Steps","type":"integer","jsonPath":".status.spent.steps"}"#,
+    printcolumn = r#"{"name":"Reproduction","type":"string","jsonPath":".status.recommendation.reproduction.verdict"}"#,
+    printcolumn = r#"{"name":"Cost","type":"string","jsonPath":".status.usage.cost"}"#,
+    printcolumn = r#"{"name":"Age","type":"date","jsonPath":".metadata.creationTimestamp"}"#,
+    printcolumn = r#"{"name":"Summary","type":"string","jsonPath":".status.recommendation.summary","priority":1}"#
+)]
+#[serde(rename_all = "camelCase")]
+#[x_kube(
+    validation = Rule::new(
+        "self.goal == oldSelf.goal && self.subject == oldSelf.subject && self.capabilities == oldSelf.capabilities \
+         && (has(self.evidence) ? has(oldSelf.evidence) && self.evidence == oldSelf.evidence : !has(oldSelf.evidence)) \
+         && (has(self.dataClasses) ? has(oldSelf.dataClasses) && self.dataClasses == oldSelf.dataClasses : !has(oldSelf.dataClasses)) \
+         && (has(self.budget) ? has(oldSelf.budget) && self.budget == oldSelf.budget : !has(oldSelf.budget)) \
+         && (has(self.sandbox) ? has(oldSelf.sandbox) && self.sandbox == oldSelf.sandbox : !has(oldSelf.sandbox))"
+    ).message("only spec.control can be changed: create a new AiAgentRun"),
+    validation = Rule::new("oldSelf.control != 'Cancel' || self.control == 'Cancel'").message("Cancel is final"),
+    validation = Rule::new("has(self.subject.object) || (has(self.evidence) && size(self.evidence) > 0)")
+        .message("a named subject has no logs of its own: list some under spec.evidence"),
+    validation = Rule::new("!has(self.evidence) || self.evidence.all(e, !has(e.upload))")
+        .message("an agent reads its evidence again at each step, so it takes no upload: use a ConfigMap")
+)]
+pub struct AiAgentRunSpec {
+    /// What to find out, in your own words.
+    #[schemars(length(min = 1, max = 2000))]
+    pub goal: String,
+    /// What the run is about. Its tools reach nothing else but the evidence below.
+    pub subject: Subject,
+    /// More to read, such as reports or source files in a ConfigMap.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    #[schemars(length(max = 16))]
+    pub evidence: Vec<EvidenceInput>,
+    /// Classes to add to those that policy gives the evidence.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    #[schemars(length(max = 8))]
+    pub data_classes: Vec<DataClass>,
+    /// The tools that it may ask for. The default is those that only read. CreateRecommendation need not be listed.
+    #[serde(default = "reading_tools")]
+    #[schemars(length(max = 16))]
+    pub capabilities: Vec<Tool>,
+    /// Hard limits. Policy fills in and caps them: see status.budget.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub budget: Option<RunBudget>,
+    /// What RequestReproduction runs. A person writes it, and no model can change it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub sandbox: Option<Sandbox>,
+    /// Pause and Cancel stop the step that is under way. Cancel is final.
+    #[serde(default)]
+    pub control: Control,
+}
+
+pub fn reading_tools() -> Vec<Tool> {
+    vec![Tool::ReadRun, Tool::ReadLogs, Tool::SearchEvidence, Tool::CompareRuns]
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub enum Control {
+    #[default]
+    Run,
+    Pause,
+    Cancel,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct RunBudget {
+    #[serde(flatten)]
+    pub common: Budget,
+    /// Model steps and tool steps together, with the plan. The default is 16.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[schemars(range(min = 1, max = MAX_STEPS))]
+    pub max_steps: Option<i32>,
+    /// The default is 5.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[schemars(range(min = 0, max = 100))]
+    pub max_sandbox_jobs: Option<i32>,
+}
+
+impl RunBudget {
+    pub fn steps(self) -> usize {
+        self.max_steps.unwrap_or(DEFAULT_STEPS).unsigned_abs() as usize
+    }
+
+    pub fn sandbox_jobs(self) -> i32 {
+        self.max_sandbox_jobs.unwrap_or(DEFAULT_SANDBOX_JOBS)
+    }
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+#[schemars(extend("x-kubernetes-validations" = [{
+    "rule": "has(self.image) || !has(self.command)",
+    "message": "a command needs an image",
+}]))]
+pub struct Sandbox {
+    /// The image. Without one, the failed container's image and command are run, if a policy has agents.reproduceSubject.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[schemars(length(min = 1, max = 512))]
+    pub image: Option<String>,
+    /// The command. It runs as user 65532 with HOME=/tmp, and no token, Secret or network.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    #[schemars(length(max = 32), inner(length(max = 8192)))]
+    pub command: Vec<String>,
+    /// For each Job. The default limits are 1 CPU, 1Gi of memory and 1Gi of disk.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub resources: Option<Resources>,
+    /// How many times to run it. The default is 3.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[schemars(range(min = 1, max = 20))]
+    pub repeats: Option<i32>,
+    /// The deadline of each Job. The default is 5m.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub timeout: Option<Span>,
+    /// The nodes that may run it.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    #[schemars(schema_with = "labels_schema")]
+    pub node_selector: Labels,
+    /// The taints that it tolerates.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    #[schemars(length(max = 16))]
+    pub tolerations: Vec<Toleration>,
+    /// Such as gvisor.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[schemars(length(max = 253), pattern(NAME_PATTERN))]
+    pub runtime_class_name: Option<String>,
+}
+
+impl Sandbox {
+    pub fn repeats(&self) -> i32 {
+        self.repeats.unwrap_or(DEFAULT_REPEATS)
+    }
+
+    pub fn timeout(&self) -> SignedDuration {
+        Span::or_minutes(self.timeout, 5)
+    }
+}

@@ -1,0 +1,59 @@
+//! AiAgentRun: observe, decide, write the step down, and only then start it.
+
+mod decide;
+
+use std::sync::Arc;
+
+use forgeyard_crds::{
+    AiAgentRun, AiAgentRunStatus, AiTask, RunPhase,
+    conditions::{self, SUCCEEDED},
+};
+use forgeyard_domain::reason::Reason;
+use jiff::Timestamp;
+use kube::{Api, ResourceExt};
+
+use self::decide::{Observed, decide};
+use crate::{
+    Operator, status,
+    task::{NAMESPACE_LAG, Surroundings},
+};
+
+#[tracing::instrument(name = "ai.reconcile", skip_all, fields(namespace = run.namespace(), run = run.name_any()))]
+pub(crate) async fn reconcile(run: Arc<AiAgentRun>, operator: Arc<Operator>) -> kube::Result<Option<Timestamp>> {
+    let (calls, namespace, now) = (&operator.calls, run.namespace().unwrap_or_default(), Timestamp::now());
+    if calls.is_stale(&*run) {
+        return Ok(None);
+    }
+    let Some(around) = Surroundings::of(&operator, &namespace) else { return Ok(Some(now + NAMESPACE_LAG)) };
+    let decision = decide(
+        &Observed {
+            run: &run,
+            policies: around.policies(),
+            heard: &|key| calls.heard(key),
+            as_task: &|task: &AiTask| around.decide(task, now),
+        },
+        now,
+    );
+
+    let api = Api::namespaced(operator.client.clone(), &namespace);
+    let wrote = status::write(&api, &*run, run.status.as_ref(), &decision.status).await?;
+    calls.set(&*run, run.request(), decision.call, wrote, &operator.cache.runs);
+    if let Some((turn, (number, _))) = run.turn().zip(run.open_step()) {
+        around.report(&turn, decision.status.steps.get(number - 1).map_or(&[], |step| &step.attempts), None, now);
+    }
+    if let Some((reason, note)) = transition(&run.status.clone().unwrap_or_default(), &decision.status) {
+        status::announce(&operator.events, &*run, reason, note.to_owned());
+    }
+    Ok(decision.wake)
+}
+
+/// What is worth an Event. Messages are left out, since they can quote a server.
+fn transition(old: &AiAgentRunStatus, new: &AiAgentRunStatus) -> Option<(Reason, &'static str)> {
+    let note = match new.phase.filter(|phase| old.phase != Some(*phase))? {
+        RunPhase::Planned | RunPhase::Running | RunPhase::Paused => return None,
+        RunPhase::AwaitingApproval => "An action waits for a person. Read status.pendingAction.",
+        RunPhase::Completed => "The run has ended. Read status.recommendation.",
+        RunPhase::Failed | RunPhase::Cancelled => "The run was stopped. Read its Succeeded condition.",
+    };
+    Some((conditions::find(&new.conditions, SUCCEEDED)?.reason, note))
+}

@@ -1,0 +1,88 @@
+//! The queues by which a change reaches a reconciler.
+
+use forgeyard_crds::{AiAgentRun, AiDecision, AiPolicy, AiProvider, AiTask, ModelRoute};
+use forgeyard_domain::step::{RunKind, StepRequest};
+use futures::channel::mpsc::{UnboundedReceiver, UnboundedSender, unbounded};
+use kube_runtime::reflector::{ObjectRef, Store};
+
+use super::Kind;
+
+#[derive(Clone)]
+pub(crate) struct Waker<K: Kind>(UnboundedSender<ObjectRef<K>>);
+
+impl<K: Kind> Waker<K> {
+    pub(crate) fn wake(&self, object: ObjectRef<K>) {
+        // Fails only while the operator stops.
+        let _ = self.0.unbounded_send(object);
+    }
+
+    pub(super) fn wake_where(&self, store: &Store<K>, wanted: impl Fn(&K) -> bool) {
+        store.state().iter().filter(|object| wanted(object)).for_each(|object| self.wake(ObjectRef::from_obj(object)));
+    }
+}
+
+/// Wakes a task or a run.
+#[derive(Clone)]
+pub(crate) struct RunWaker(Waker<AiTask>, Waker<AiAgentRun>);
+
+impl RunWaker {
+    pub(crate) fn wake(&self, StepRequest { kind, namespace, name }: &StepRequest) {
+        match kind {
+            RunKind::AiTask => self.0.wake(ObjectRef::new(name).within(namespace)),
+            RunKind::AiAgentRun => self.1.wake(ObjectRef::new(name).within(namespace)),
+        }
+    }
+}
+
+pub(crate) struct Wakers {
+    pub(super) tasks: Waker<AiTask>,
+    pub(super) runs: Waker<AiAgentRun>,
+    pub(crate) providers: Waker<AiProvider>,
+    pub(super) decisions: Waker<AiDecision>,
+    pub(super) policies: Waker<AiPolicy>,
+    pub(super) routes: Waker<ModelRoute>,
+}
+
+impl Wakers {
+    pub(crate) fn either(&self) -> RunWaker {
+        RunWaker(self.tasks.clone(), self.runs.clone())
+    }
+}
+
+type Queue<K> = UnboundedReceiver<ObjectRef<K>>;
+
+pub(crate) struct Queues {
+    pub(crate) tasks: Queue<AiTask>,
+    pub(crate) runs: Queue<AiAgentRun>,
+    pub(crate) providers: Queue<AiProvider>,
+    pub(crate) decisions: Queue<AiDecision>,
+    pub(crate) policies: Queue<AiPolicy>,
+    pub(crate) routes: Queue<ModelRoute>,
+}
+
+fn queue<K: Kind>() -> (Waker<K>, Queue<K>) {
+    let (sender, receiver) = unbounded();
+    (Waker(sender), receiver)
+}
+
+pub(crate) fn queues() -> (Wakers, Queues) {
+    let (tasks, runs, providers, decisions, policies, routes) = (queue(), queue(), queue(), queue(), queue(), queue());
+    (
+        Wakers {
+            tasks: tasks.0,
+            runs: runs.0,
+            providers: providers.0,
+            decisions: decisions.0,
+            policies: policies.0,
+            routes: routes.0,
+        },
+        Queues {
+            tasks: tasks.1,
+            runs: runs.1,
+            providers: providers.1,
+            decisions: decisions.1,
+            policies: policies.1,
+            routes: routes.1,
+        },
+    )
+}
