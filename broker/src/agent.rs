@@ -64,7 +64,10 @@ pub(crate) async fn run(
     let call = Call { broker: &broker, run: &run, number, step };
     if part == STOP_STEP {
         call.stop().await?;
-        return Ok(StepResult::Stopped { usage: Memory::of(&call).await?.usage });
+        return Ok(StepResult::Stopped {
+            usage: Memory::of(&call).await?.usage,
+            sandbox_jobs: sandbox::started(&call).await?.len() as i32,
+        });
     }
     let stored = broker.store.run(&call.step.tenant.chain.uid, &uid);
     Ok(step::for_status(&run.as_task(), step::once(&stored, part, call.take()).await?))

@@ -12,10 +12,10 @@ use forgeyard_domain::{
     reader::MAX_UPLOAD_BYTES,
     reason::{Problem, Reason},
     routing::DataClass,
-    step::{Context, StepResult},
+    step::{Context, RunKind, StepResult},
 };
 use forgeyard_evidence::{Bundle, DEFAULT_MAX_BYTES, Engine, Format, Input, Log, Redactor};
-use forgeyard_sources::{Cluster, Gathered, SourceError};
+use forgeyard_sources::{Cluster, Gathered, Secrets, SourceError};
 use jiff::Timestamp;
 use tokio::sync::Semaphore;
 
@@ -33,6 +33,9 @@ const READ_WITHIN: Duration = Duration::from_secs(60);
 /// A ConfigMap of 1 MiB can inflate to far more than the broker's memory.
 const MAX_INPUT_BYTES: usize = MAX_UPLOAD_BYTES;
 const NO_UPLOAD: &str = "The broker has no such upload for this namespace. One serves a single task, within 5 minutes.";
+
+/// For a run, which reads the logs again later: the Secrets whose values were masked.
+pub(crate) const SECRETS_NOTE: &str = "secrets";
 
 /// Logs are read into memory, so only a few tasks gather at once, and no tenant has every turn.
 pub(crate) struct Turns {
@@ -79,7 +82,11 @@ pub(crate) async fn run(broker: &Broker, step: &Step) -> Result<StepResult, Step
         Err(_) => return Err(Reason::EvidenceUnavailable.because("Reading the evidence took over a minute.").into()),
     };
     spec.evidence.iter().filter_map(|it| it.upload.as_ref()).for_each(|id| broker.uploads.remove(uid, id));
-    let knowing = (!evidence.secrets.is_empty()).then(|| step.redactor(take(&mut evidence.secrets))).transpose()?;
+    if step.kind == RunKind::AiAgentRun {
+        step.run.note(SECRETS_NOTE, &evidence.secrets.versions).await?;
+    }
+    let knowing =
+        (!evidence.secrets.values.is_empty()).then(|| step.redactor(take(&mut evidence.secrets.values))).transpose()?;
     let (objects, labels) = (take(&mut evidence.of_subject.objects), take(&mut evidence.of_subject.labels));
     let stated = take(&mut evidence.classes);
     let bundling =
@@ -108,8 +115,8 @@ pub(crate) struct Evidence {
     pub(crate) listed: Vec<(Log, bool)>,
     /// What the task and its uploads state.
     classes: Vec<DataClass>,
-    /// The values of those that the subject's pods use.
-    pub(crate) secrets: Vec<String>,
+    /// Those that the subject's pods use.
+    pub(crate) secrets: Secrets,
 }
 
 pub(crate) async fn read(

@@ -59,12 +59,23 @@ pub(crate) async fn investigate(cluster: &Cluster, asked: Investigate, format: F
         run = follow(cluster, run) => run?,
         _ = tokio::signal::ctrl_c() => {
             control(cluster, &name, Control::Cancel).await?;
+            eprintln!("Cancelled aiagentrun/{name}.");
             return Err(CliError::Interrupted);
         }
     };
     let ending =
         run.succeeded().map(|end| end.reason.because(&end.message)).filter(|end| end.reason != Reason::Succeeded);
+    let is_untried = run.spec.capabilities.contains(&Tool::RequestReproduction)
+        && run.steps().iter().all(|step| step.tool != Some(Tool::RequestReproduction.to_string()));
+    let advice = if run.spec.sandbox.iter().any(|it| it.image.is_some()) {
+        ""
+    } else {
+        " To allow that, pass --image and a command."
+    };
     output::print(&tasks::present(cluster, Target::from(run)).await?, format)?;
+    if is_untried {
+        eprintln!("It was not run again, so flakiness is untested.{advice}");
+    }
     ending.map_or(Ok(()), |end| Err(CliError::Failed(format!("the run was stopped ({}). {}", end.reason, end.message))))
 }
 
@@ -160,13 +171,18 @@ fn show(PendingAction { proposal, expires_at, .. }: &PendingAction) -> String {
             .map(|c| if c.is_ascii() { c.to_string() } else { c.escape_unicode().to_string() })
             .collect::<String>()
     };
+    let more = [("directory", &proposal.working_dir), ("placement", &proposal.placement)].into_iter();
+    let more = more.filter_map(|(what, text)| {
+        Some(format!("\n    {what}  {}", text.as_ref()?.escape_default().to_string().replace("\\\"", "\"")))
+    });
     format!(
-        "{} ({}) waits for approval until {expires_at}:\n    image      {}\n    command    {}\n    resources  {}\n    runs       {} of at most {}s each, with no token, Secret or privilege",
+        "{} ({}) waits for approval until {expires_at}:\n    image      {}\n    command    {}\n    resources  {}{}\n    runs       {} of at most {}s each, with no token, Secret or privilege",
         proposal.tool,
         proposal.class,
         exact(json!(proposal.image)),
         exact(json!(command)),
         proposal.resources,
+        more.collect::<String>(),
         counted(proposal.jobs.into(), "Job"),
         proposal.timeout_seconds
     )

@@ -42,11 +42,24 @@ fn code_tells_flaky_from_reproduced_and_from_not_reproduced() {
     let verdict = |name, script| {
         tenant.investigate(name, in_sandbox(script, 1))["status"]["recommendation"]["reproduction"]["verdict"].take()
     };
+    let offline = FAIL.replace("expected 3, got 4", "could not resolve host db");
     assert_eq!(verdict("confined", Some(confined)), "NotReproduced");
-    assert_eq!(verdict("otherwise", Some("no-such-tool")), "Inconclusive");
+    assert_eq!(verdict("otherwise", Some(&offline)), "Inconclusive");
     assert_eq!(verdict("not-allowed", None), Value::Null);
     tenant.policy(json!({"agents": {"reproduceSubject": true}}));
     assert_eq!(verdict("copied", None), "Reproduced");
+    tenant.kubectl("label job/nightly ai.forgeyard.dev/data-class=Restricted");
+    assert_eq!(verdict("restricted", None), Value::Null);
+
+    tenant.failed_job("sleep 600");
+    let hanging = merged(
+        in_sandbox(Some("echo waiting; exec sleep 600"), 1),
+        json!({"subject": {"object": {"name": "j"}}, "sandbox": {"timeout": "6s"}}),
+    );
+    assert_eq!(
+        tenant.investigate("hang", hanging)["status"]["recommendation"]["reproduction"]["verdict"],
+        "Reproduced"
+    );
     until(|| tenant.get("jobs,pods -l ai.forgeyard.dev/sandbox"), |left| items(&left["items"]).is_empty());
 }
 

@@ -2,7 +2,7 @@
 
 use forgeyard_crds::StepKind;
 use forgeyard_domain::{
-    agent::{Choice, Reproduction},
+    agent::Choice,
     budget::Usage,
     reason::{Problem, Reason},
     recommendation::SuggestedAction,
@@ -21,7 +21,6 @@ pub(super) struct Memory {
     pub(super) choice: Option<Choice>,
     /// Each tool step that has ended: the tool, and its input and result.
     pub(super) taken: Vec<(String, String)>,
-    pub(super) reproduction: Option<Reproduction>,
     pub(super) drafts: Vec<SuggestedAction>,
     pub(super) usage: Usage,
     /// Of the steps before the call's own.
@@ -71,9 +70,8 @@ impl Memory {
         match result {
             StepResult::Thought { plan, choice: None, .. } => self.plan = plan,
             StepResult::Thought { choice, .. } => self.choice = choice,
-            StepResult::Observed { context, reproduction, draft, .. } => {
+            StepResult::Observed { context, draft, .. } => {
                 self.context = Some(context);
-                self.reproduction = reproduction.or(self.reproduction.take());
                 self.drafts.extend(draft);
             }
             _ => {}

@@ -1,7 +1,12 @@
 //! The sandbox's Jobs. They are made as an account that an admission policy confines, should anything here be wrong.
 
-use forgeyard_domain::{agent::Proposal, audit::Event, reason::Reason};
-use forgeyard_sources::Cluster;
+use forgeyard_crds::Sandbox;
+use forgeyard_domain::{
+    agent::Proposal,
+    audit::Event,
+    reason::{Problem, Reason},
+};
+use forgeyard_sources::{Cluster, passed, waiting_for};
 use k8s_openapi::api::batch::v1::Job;
 use kube::{
     Api, Resource, ResourceExt,
@@ -16,12 +21,18 @@ use crate::{step::StepError, store::StoreError, tenants::SANDBOX};
 const LABEL: &str = "ai.forgeyard.dev/sandbox";
 const POLICY: &str = "forgeyard-ai-sandbox";
 const NOTE: &str = "job-";
+/// For finding a node. The pod's own deadline begins after that, and leaves its log behind, as the Job's does not.
+const SCHEDULE_WITHIN_SECONDS: i64 = 60;
 
 pub(super) enum State {
-    /// Which of them, counted from 1.
-    Running(i32),
-    /// Each Job's name, and whether it passed, unless it is gone.
-    Ended(Vec<(String, Option<bool>)>),
+    /// In words for status.
+    Open(String),
+    /// Whether it passed, unless it is gone.
+    Ended(Option<bool>),
+}
+
+pub(super) fn name(call: &Call, step: usize, number: i32) -> String {
+    format!("sandbox-{:.8}-{step}-{number}", call.run.uid().unwrap_or_default())
 }
 
 /// The names of the Jobs that the run has set out to create.
@@ -29,64 +40,66 @@ pub(super) async fn started(call: &Call<'_>) -> Result<Vec<String>, StoreError> 
     call.stored().notes(NOTE).await
 }
 
-/// Starts the next Job if the last has ended. A Job is noted before it is created, so it is never created twice.
+/// Starts a Job, or says how it is doing. It is noted before it is created, so it is never created twice.
 pub(super) async fn advance(
     call: &Call<'_>,
     reader: &Cluster,
+    name: &str,
     proposal: &Proposal,
-    user: Option<String>,
+    user: &Option<String>,
 ) -> Result<State, StepError> {
-    let (started, mut ended) = (started(call).await?, Vec::new());
-    for number in 1..=proposal.jobs {
-        let name = format!("sandbox-{:.8}-{}-{number}", call.run.uid().unwrap_or_default(), call.number);
-        if !started.contains(&name) {
-            start(call, &name, proposal, user).await?;
-            return Ok(State::Running(number));
-        }
-        let passed = match reader.subject::<Job>(&name, None).await.map_err(refused) {
-            Ok(job) if forgeyard_sources::passed(&job).is_none() => return Ok(State::Running(number)),
-            Ok(job) => forgeyard_sources::passed(&job),
-            Err(StepError::Final(problem)) if problem.reason == Reason::SubjectNotFound => None,
-            Err(error) => return Err(error),
-        };
-        ended.push((name, passed));
+    if !started(call).await?.iter().any(|started| started == name) {
+        check(call, proposal).await?;
+        let (run, user, creates) = (call.step.object(), user.clone(), format!("job/{name}"));
+        let action =
+            Event::Action { run, step: call.number, tool: proposal.tool, digest: proposal.digest, user, creates };
+        call.broker.audit.record(&call.step.tenant.chain, action).await?;
+        call.stored().note(&format!("{NOTE}{name}"), &()).await?;
+        create(call, job(call, name, proposal), false).await??;
+        return Ok(State::Open("starting".to_owned()));
     }
-    Ok(State::Ended(ended))
+    match reader.pods_of(name, None).await.map_err(refused) {
+        Ok((job, _)) if passed(&job).is_some() => Ok(State::Ended(passed(&job))),
+        Ok((_, pods)) => Ok(State::Open(
+            pods.first().and_then(waiting_for).map_or("running".to_owned(), |why| format!("waiting ({why})")),
+        )),
+        Err(StepError::Final(problem)) if problem.reason == Reason::SubjectNotFound => Ok(State::Ended(None)),
+        Err(error) => Err(error),
+    }
 }
 
-async fn start(call: &Call<'_>, name: &str, proposal: &Proposal, user: Option<String>) -> Result<(), StepError> {
-    let (jobs, mut job) = (jobs(call).await?, job(call, name, proposal));
-    let create = async |job: &Value, dry_run| match serde_json::from_value(job.clone()) {
-        Ok(job) => match jobs.create(&PostParams { dry_run, field_manager: None }, &job).await {
-            Err(kube::Error::Api(status)) if matches!(status.code, 400 | 403 | 409 | 422) => Ok(Some(status.message)),
-            created => created.map(|_| None),
-        },
-        Err(error) => Err(kube::Error::SerdeError(error)),
-    };
-    let unavailable = |why: String| StepError::from(Reason::SandboxUnavailable.because(why));
-    let with_token =
-        |job: &mut Value, mount: bool| job["spec"]["template"]["spec"]["automountServiceAccountToken"] = mount.into();
-    // The API server lets everything through if the policy is missing.
-    with_token(&mut job, true);
-    match create(&job, true).await? {
-        Some(refusal) if refusal.contains(&format!("ValidatingAdmissionPolicy '{POLICY}'")) => {
-            with_token(&mut job, false)
-        }
-        Some(refusal) => return Err(unavailable(format!("The API server refused the Job: {refusal}"))),
-        None => return Err(unavailable(format!("The admission policy {POLICY} is not in force. Upgrade the chart."))),
+/// Dry runs: the Job must be taken, and one with a token refused. The API server takes anything if the policy is missing.
+pub(super) async fn check(call: &Call<'_>, proposal: &Proposal) -> Result<(), StepError> {
+    let mut job = job(call, &name(call, call.number, 0), proposal);
+    create(call, job.clone(), true).await??;
+    job["spec"]["template"]["spec"]["automountServiceAccountToken"] = true.into();
+    match create(call, job, true).await? {
+        Err(refusal) if refusal.message.contains(&format!("ValidatingAdmissionPolicy '{POLICY}'")) => Ok(()),
+        _ => Err(Reason::SandboxUnavailable
+            .because(format!("The admission policy {POLICY} is not in force. Upgrade the chart."))
+            .into()),
     }
-    let (run, creates) = (call.step.object(), format!("job/{name}"));
-    let action = Event::Action { run, step: call.number, tool: proposal.tool, digest: proposal.digest, user, creates };
-    call.broker.audit.record(&call.step.tenant.chain, action).await?;
-    call.stored().note(&format!("{NOTE}{name}"), &()).await?;
-    create(&job, false)
-        .await?
-        .map_or(Ok(()), |refusal| Err(unavailable(format!("The API server refused the Job: {refusal}"))))
 }
 
-/// If the tenant has taken the account's rights away, the Jobs end at their deadline, and go with the run.
+/// The inner error is the API server's refusal.
+async fn create(call: &Call<'_>, job: Value, dry_run: bool) -> Result<Result<(), Problem>, StepError> {
+    let job = serde_json::from_value(job).map_err(kube::Error::SerdeError)?;
+    match jobs(call).await?.create(&PostParams { dry_run, field_manager: None }, &job).await {
+        Err(kube::Error::Api(status)) if matches!(status.code, 400 | 403 | 409 | 422) => {
+            Ok(Err(Reason::SandboxUnavailable.because(format!("The API server refused the Job: {}", status.message))))
+        }
+        created => Ok(Ok(created.map(drop)?)),
+    }
+}
+
+/// Goes by status, which outlives the store. If the tenant has taken the account's rights away, the Jobs end at their
+/// deadline, and go with the run.
 pub(super) async fn remove(call: &Call<'_>) -> Result<(), StepError> {
-    for name in started(call).await? {
+    let repeats = call.run.spec.sandbox.clone().unwrap_or_default().repeats();
+    let acting = (1..).zip(call.run.steps()).filter(|(_, step)| step.approval.as_ref().is_some_and(|it| it.granted));
+    let names: Vec<_> =
+        acting.flat_map(|(step, _)| (1..=repeats).map(move |number| name(call, step, number))).collect();
+    for name in names {
         let jobs = match jobs(call).await {
             Err(StepError::Final(_)) => break,
             jobs => jobs?,
@@ -97,6 +110,14 @@ pub(super) async fn remove(call: &Call<'_>) -> Result<(), StepError> {
         }
     }
     Ok(())
+}
+
+pub(super) fn placement(Sandbox { node_selector, tolerations, runtime_class_name, .. }: &Sandbox) -> Option<String> {
+    let is_any = !node_selector.is_empty() || !tolerations.is_empty() || runtime_class_name.is_some();
+    is_any.then(|| {
+        json!({"nodeSelector": node_selector, "tolerations": tolerations, "runtimeClassName": runtime_class_name})
+            .to_string()
+    })
 }
 
 async fn jobs(call: &Call<'_>) -> Result<Api<Job>, StepError> {
@@ -128,6 +149,7 @@ fn job(call: &Call, name: &str, proposal: &Proposal) -> Value {
         "image": proposal.image,
         "command": proposal.command,
         "args": proposal.args,
+        "workingDir": proposal.working_dir,
         "env": [{"name": "HOME", "value": "/tmp"}],
         "resources": serde_json::from_str::<Value>(&proposal.resources).unwrap_or_default(),
         "volumeMounts": [{"name": "tmp", "mountPath": "/tmp"}],
@@ -139,6 +161,7 @@ fn job(call: &Call, name: &str, proposal: &Proposal) -> Value {
         "automountServiceAccountToken": false,
         "enableServiceLinks": false,
         "terminationGracePeriodSeconds": 1,
+        "activeDeadlineSeconds": proposal.timeout_seconds,
         "nodeSelector": sandbox.node_selector,
         "tolerations": sandbox.tolerations,
         "runtimeClassName": sandbox.runtime_class_name,
@@ -148,7 +171,7 @@ fn job(call: &Call, name: &str, proposal: &Proposal) -> Value {
     });
     json!({
         "metadata": {"name": name, "labels": labels, "ownerReferences": [call.run.owner_ref(&())]},
-        "spec": {"backoffLimit": 0, "activeDeadlineSeconds": proposal.timeout_seconds, "template": {"metadata": {"labels": labels}, "spec": pod}},
+        "spec": {"backoffLimit": 0, "activeDeadlineSeconds": proposal.timeout_seconds + SCHEDULE_WITHIN_SECONDS, "template": {"metadata": {"labels": labels}, "spec": pod}},
     })
 }
 

@@ -7,16 +7,18 @@ mod read_logs;
 mod read_run;
 mod request_reproduction;
 mod search_evidence;
+mod verdict;
 
 use std::{collections::BTreeSet, time::Duration};
 
 use forgeyard_crds::{AiTaskSpec, ObjectKind};
 use forgeyard_domain::{
-    agent::{Choice, Reproduction, Tool},
+    agent::{Choice, Tool},
     audit::Event,
     reader::MAX_UPLOAD_BYTES,
     reason::{Problem, Reason},
     recommendation::SuggestedAction,
+    routing::DataClass,
     step::{Context, PROPOSE_STEP, StepResult},
 };
 use forgeyard_evidence::{Bundle, Chunk, Text};
@@ -44,6 +46,7 @@ struct Reach<'a> {
     cluster: Cluster,
     /// With the subject's uid as it was first read, so that a later object of its name is out of reach.
     spec: AiTaskSpec,
+    context: &'a Context,
     bundle: Bundle,
     /// Of what has been read in this step.
     labels: BTreeSet<(String, String)>,
@@ -54,7 +57,6 @@ struct Output {
     /// Goes into status whatever the evidence's class, so it holds only counts and our own words.
     message: String,
     chunks: Vec<Chunk>,
-    reproduction: Option<Reproduction>,
     draft: Option<SuggestedAction>,
 }
 
@@ -98,8 +100,14 @@ async fn work(call: &Call<'_>, choice: &Choice, context: &Context) -> Result<Ste
     let mut spec = call.step.task.spec.clone();
     spec.subject.object.iter_mut().zip(&context.objects).for_each(|(object, seen)| object.uid = Some(seen.uid.clone()));
     let cluster = call.broker.tenants.cluster_as(chain, READER).await.map_err(refused)?;
-    let mut reach =
-        Reach { call, cluster, spec, bundle: call.step.run.get(context.bundle).await?, labels: BTreeSet::new() };
+    let mut reach = Reach {
+        call,
+        cluster,
+        spec,
+        context,
+        bundle: call.step.run.get(context.bundle).await?,
+        labels: BTreeSet::new(),
+    };
     let progress = match tool {
         Tool::RequestReproduction => request_reproduction::run(&mut reach, input(choice)?).await,
         _ if call.step.number != PROPOSE_STEP => Err(StepError::NotCurrent),
@@ -113,7 +121,7 @@ async fn work(call: &Call<'_>, choice: &Choice, context: &Context) -> Result<Ste
     };
     match progress.inspect_err(|_| call.broker.tenants.forget(&chain.uid))? {
         Progress::Interim(result) => Ok(result),
-        Progress::Done(output) => reach.add(output, context).await,
+        Progress::Done(output) => reach.add(output).await,
     }
 }
 
@@ -160,8 +168,15 @@ impl Reach<'_> {
         mut pick: impl FnMut(Text) -> Option<T> + Send + 'static,
     ) -> Result<Vec<T>, StepError> {
         let mut evidence = gather::read(&self.cluster, &self.spec, |_| None).await.map_err(refused)?;
+        let masked: BTreeSet<String> = self.call.stored().noted(gather::SECRETS_NOTE).await?.unwrap_or_default();
+        if !masked.is_subset(&evidence.secrets.versions) {
+            let why =
+                "A Secret that the subject used has changed or is out of reach, so its old value could not be masked.";
+            return Err(Reason::EvidenceUnavailable.because(why).into());
+        }
         self.labels.append(&mut evidence.of_subject.labels);
-        let (knowing, plain) = (self.call.step.redactor(evidence.secrets)?, self.call.step.redactor(Vec::new())?);
+        let (knowing, plain) =
+            (self.call.step.redactor(evidence.secrets.values)?, self.call.step.redactor(Vec::new())?);
         let reading = tokio::task::spawn_blocking(move || {
             let own = evidence.of_subject.inputs.into_iter().filter_map(|input| Some((input.log?, &knowing)));
             let mut picked = Vec::new();
@@ -193,21 +208,17 @@ impl Reach<'_> {
         Ok(text.lines(1, usize::MAX, MAX_OUTPUT_BYTES).into_iter().collect())
     }
 
-    async fn add(
-        self,
-        Output { message, chunks, reproduction, draft }: Output,
-        before: &Context,
-    ) -> Result<StepResult, StepError> {
+    /// What the evidence's classes would be with these texts in it.
+    fn classes(&self, texts: &[&str]) -> Result<Vec<DataClass>, Problem> {
+        let marks = Marks { stated: &self.context.data_classes, labels: &self.labels, texts };
+        classify::classes(&self.call.step.tenant.policies(), &marks)
+    }
+
+    async fn add(self, Output { message, chunks, draft }: Output) -> Result<StepResult, StepError> {
         let diff = draft.iter().filter_map(|draft| draft.diff.as_deref());
         let texts: Vec<_> = chunks.iter().flat_map(|chunk| [&*chunk.source, &*chunk.text]).chain(diff).collect();
-        let marks = Marks { stated: &before.data_classes, labels: &self.labels, texts: &texts };
-        let data_classes = classify::classes(&self.call.step.tenant.policies(), &marks)?;
+        let data_classes = self.classes(&texts)?;
         let bundle = self.call.step.run.put(self.bundle.with(chunks).to_json().into()).await?;
-        Ok(StepResult::Observed {
-            context: Context { bundle, data_classes, ..before.clone() },
-            message,
-            reproduction,
-            draft,
-        })
+        Ok(StepResult::Observed { context: Context { bundle, data_classes, ..self.context.clone() }, message, draft })
     }
 }

@@ -31,14 +31,17 @@ spec:
         [variables.job.metadata, variables.template.metadata].all(m, has(m.labels) && 'ai.forgeyard.dev/sandbox' in m.labels &&
           m.labels['ai.forgeyard.dev/sandbox'] == 'true' &&
           m.labels.all(k, k in ['ai.forgeyard.dev/sandbox', 'job-name', 'controller-uid'] || k.startsWith('batch.kubernetes.io/'))) &&
-        !has(variables.template.metadata.annotations) && !has(variables.template.metadata.finalizers) ||
+        [variables.job.metadata, variables.template.metadata].all(m, !has(m.annotations) && !has(m.finalizers)) ||
         request.operation == 'DELETE' && has(variables.job.metadata.labels) && 'ai.forgeyard.dev/sandbox' in variables.job.metadata.labels
     {{- $created := "request.operation == 'DELETE' ||" }}
     - message: a sandbox Job runs one pod, once, under a deadline
       expression: >-
         {{ $created }} variables.job.spec.parallelism == 1 && variables.job.spec.completions == 1 &&
-        variables.job.spec.backoffLimit == 0 && has(variables.job.spec.activeDeadlineSeconds) &&
-        !variables.job.spec.?manualSelector.orValue(false) && !has(variables.job.spec.podFailurePolicy) &&
+        variables.job.spec.backoffLimit == 0 && variables.job.spec.?activeDeadlineSeconds.orValue(700000) < 700000 &&
+        variables.job.spec.all(k, k in ['template', 'selector', 'manualSelector', 'parallelism', 'completions', 'completionMode',
+          'backoffLimit', 'activeDeadlineSeconds', 'suspend', 'podReplacementPolicy']) &&
+        !variables.job.spec.?manualSelector.orValue(false) && !variables.job.spec.?suspend.orValue(false) &&
+        variables.pod.terminationGracePeriodSeconds <= 30 &&
         variables.pod.restartPolicy == 'Never'
     - message: a sandbox pod runs as forgeyard-ai-sandbox, with no token
       expression: >-
@@ -48,18 +51,18 @@ spec:
       expression: >-
         {{ $created }} variables.pod.all(k, k in ['containers', 'volumes', 'restartPolicy', 'serviceAccount', 'serviceAccountName',
           'automountServiceAccountToken', 'enableServiceLinks', 'terminationGracePeriodSeconds', 'nodeSelector', 'tolerations',
-          'runtimeClassName', 'securityContext', 'dnsPolicy', 'schedulerName']) &&
+          'runtimeClassName', 'securityContext', 'dnsPolicy', 'schedulerName', 'activeDeadlineSeconds']) &&
         variables.pod.?volumes.orValue([]).all(v, v.all(k, k in ['name', 'emptyDir']))
     - message: a sandbox pod is not root, and has the runtime's seccomp profile
       expression: >-
         {{ $created }} variables.pod.securityContext.all(k, k in ['runAsNonRoot', 'runAsUser', 'runAsGroup', 'seccompProfile']) &&
-        variables.pod.securityContext.?runAsNonRoot.orValue(false) &&
+        variables.pod.securityContext.?runAsNonRoot.orValue(false) && variables.pod.securityContext.?runAsGroup.orValue(0) > 0 &&
         variables.pod.securityContext.?seccompProfile.type.orValue('') == 'RuntimeDefault'
     - message: a sandbox container has no privilege, port or device, has limits, and takes no variable from elsewhere
       expression: >-
         {{ $created }} size(variables.pod.containers) == 1 && variables.pod.containers.all(c,
           c.all(k, k in ['name', 'image', 'imagePullPolicy', 'command', 'args', 'env', 'resources', 'volumeMounts',
-            'securityContext', 'terminationMessagePath', 'terminationMessagePolicy']) &&
+            'workingDir', 'securityContext', 'terminationMessagePath', 'terminationMessagePolicy']) &&
           c.?env.orValue([]).all(e, !has(e.valueFrom)) &&
           has(c.resources.limits) && size(c.resources.limits) == 3 &&
           c.resources.limits.all(k, k in ['cpu', 'memory', 'ephemeral-storage']) &&

@@ -103,6 +103,14 @@ pub struct Proposal {
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     #[schemars(length(max = 32), inner(length(max = 8192)))]
     pub args: Vec<String>,
+    /// Its working directory, if not the image's.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[schemars(length(max = 8192))]
+    pub working_dir: Option<String>,
+    /// Its nodeSelector, tolerations and runtimeClassName as JSON, if it has any.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[schemars(length(max = 32768))]
+    pub placement: Option<String>,
     /// The CPU, memory and disk of each Job, as JSON.
     #[schemars(length(max = 4096))]
     pub resources: String,

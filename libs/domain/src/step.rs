@@ -6,7 +6,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    agent::{Choice, Proposal, Reproduction},
+    agent::{Choice, Proposal},
     budget::Usage,
     digest::Digest,
     reason::{MAX_MESSAGE_BYTES, Problem},
@@ -86,12 +86,12 @@ pub enum StepResult {
     Observed {
         context: Context,
         message: String,
-        reproduction: Option<Reproduction>,
         draft: Option<SuggestedAction>,
     },
     /// With all that the run has consumed.
     Stopped {
         usage: Usage,
+        sandbox_jobs: i32,
     },
     Failed {
         problem: Problem,

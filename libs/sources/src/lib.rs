@@ -7,4 +7,5 @@ mod secrets;
 mod versions;
 
 pub use cluster::{Cluster, Gathered, SourceError};
-pub use runs::{Comparison, describe, failed_container, passed};
+pub use runs::{Comparison, describe, failed_container, passed, waiting_for};
+pub use secrets::Secrets;

@@ -57,6 +57,16 @@ pub fn failed_container(pods: &[Pod], now: Timestamp) -> Option<&Container> {
     })
 }
 
+/// Kubernetes' one word for why a pod has not started, such as Unschedulable or ImagePullBackOff.
+pub fn waiting_for(pod: &Pod) -> Option<&str> {
+    let status = pod.status.as_ref()?;
+    let unscheduled =
+        status.conditions.iter().flatten().find(|it| it.type_ == "PodScheduled").and_then(|it| it.reason.as_deref());
+    unscheduled.or_else(|| {
+        status.container_statuses.iter().flatten().find_map(|it| it.state.as_ref()?.waiting.as_ref()?.reason.as_deref())
+    })
+}
+
 fn image(container: &Container) -> String {
     container.image.clone().unwrap_or_default()
 }

@@ -7,7 +7,7 @@ use k8s_openapi::api::{
     authorization::v1::{ResourceAttributes, SelfSubjectAccessReview, SelfSubjectAccessReviewSpec},
     core::v1::{Pod, Secret},
 };
-use kube::{Api, api::PostParams};
+use kube::{Api, ResourceExt, api::PostParams};
 
 use crate::Cluster;
 
@@ -34,23 +34,36 @@ pub(crate) fn used_by(pod: &Pod) -> Vec<String> {
     names
 }
 
+#[derive(Default)]
+pub struct Secrets {
+    pub values: Vec<String>,
+    /// Each Secret that was read, as it then was.
+    pub versions: BTreeSet<String>,
+}
+
 impl Cluster {
     /// Only of those that the tenant lets its account read.
-    pub async fn secret_values(&self, names: BTreeSet<String>) -> kube::Result<Vec<String>> {
-        let reads = stream::iter(names).take(MOST_SECRETS).map(|name| self.values_of(name)).buffered(4);
-        let mut values: Vec<String> = reads.try_concat().await?;
+    pub async fn secret_values(&self, names: BTreeSet<String>) -> kube::Result<Secrets> {
+        let reads = stream::iter(names).take(MOST_SECRETS).map(|name| self.secret(name)).buffered(4);
+        let mut found = Secrets::default();
+        for secret in reads.try_collect::<Vec<_>>().await?.into_iter().flatten() {
+            found.versions.insert(format!("{}@{}", secret.name_any(), secret.resource_version().unwrap_or_default()));
+            let values =
+                secret.data.unwrap_or_default().into_values().filter_map(|value| String::from_utf8(value.0).ok());
+            found.values.extend(values.filter(|value| (LEAST_BYTES..=MOST_BYTES).contains(&value.trim().len())));
+        }
         // If there are too many, a password matters more than a certificate.
-        values.sort_by_key(String::len);
+        found.values.sort_by_key(String::len);
         let mut bytes = 0;
-        values.retain(|value| {
+        found.values.retain(|value| {
             bytes += value.len();
             bytes <= MOST_BYTES_IN_ALL
         });
-        Ok(values)
+        Ok(found)
     }
 
     /// Asks before it reads, since a refused read of a Secret sets off alarms.
-    async fn values_of(&self, name: String) -> kube::Result<Vec<String>> {
+    async fn secret(&self, name: String) -> kube::Result<Option<Secret>> {
         let attributes = ResourceAttributes {
             namespace: Some(self.namespace.clone()),
             verb: Some("get".to_owned()),
@@ -62,11 +75,9 @@ impl Cluster {
         let review = SelfSubjectAccessReview { spec, ..SelfSubjectAccessReview::default() };
         let review = Api::all(self.client.clone()).create(&PostParams::default(), &review).await?;
         if !review.status.is_some_and(|status| status.allowed) {
-            return Ok(Vec::new());
+            return Ok(None);
         }
-        let data = self.api::<Secret>().get_opt(&name).await?.and_then(|secret| secret.data).unwrap_or_default();
-        let values = data.into_values().filter_map(|value| String::from_utf8(value.0).ok());
-        Ok(values.filter(|value| (LEAST_BYTES..=MOST_BYTES).contains(&value.trim().len())).collect())
+        self.api().get_opt(&name).await
     }
 }
 

@@ -213,7 +213,9 @@ impl Pass<'_> {
         self.note(stopped.clone());
         self.close_attempt(&stopped);
         match self.heard(&stop) {
-            Some(Ok(StepResult::Stopped { usage })) => {
+            Some(Ok(StepResult::Stopped { usage, sandbox_jobs })) => {
+                // Those that never started are given back.
+                self.status.spent.get_or_insert_default().sandbox_jobs = sandbox_jobs;
                 self.status.usage = Some(usage.at_least(self.status.usage.unwrap_or_default()));
                 self.close(stopped);
                 None

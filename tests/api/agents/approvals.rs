@@ -20,7 +20,8 @@ fn only_a_person_with_the_verb_approves_that_action_and_only_once() {
     let runner = installation.user(&tenant, "runner", &["forgeyard-ai-user", "forgeyard-ai-agent-execute"]);
     let robot = format!("system:serviceaccount:{}:robot", tenant.name);
     tenant.kubectl(&format!("create rolebinding robot --clusterrole edit --user {robot}"));
-    let (digest, other) = (tenant.awaiting("r", json!({})), tenant.awaiting("other", json!({})));
+    let (digest, other) =
+        (tenant.awaiting("r", json!({"budget": {"maxSandboxJobs": 2}})), tenant.awaiting("other", json!({})));
     for (person, by, expected) in [
         (&runner, "dev", "must be your own name"),
         (&runner, "runner", "needs the verb approve"),
@@ -43,7 +44,8 @@ fn only_a_person_with_the_verb_approves_that_action_and_only_once() {
     dev.run("pause r");
     until(|| tenant.sandbox_jobs(), Vec::is_empty);
     dev.run("resume r");
-    assert_ne!(tenant.run_in("r", "AwaitingApproval")["status"]["pendingAction"]["digest"], digest);
+    let rest = tenant.run_in("r", "AwaitingApproval")["status"]["pendingAction"].take();
+    assert!(rest["digest"] != digest && rest["jobs"] == 1 && text(&rest["placement"]).contains("nowhere"), "{rest}");
     runner.run("deny other");
     assert_eq!(tool_steps(&tenant.run_in("other", "Completed")), ["RequestReproduction NotApproved"]);
     assert_eq!(dev.records(&tenant.name, "Action").len(), 1);
@@ -97,6 +99,11 @@ fn a_delegated_job_is_made_once_across_a_crash_and_goes_with_a_cancel() {
     installation.start_broker();
     assert_eq!(until(name, Option::is_some).unwrap(), format!("{}2", first.strip_suffix('1').unwrap()));
     installation.admin(&tenant).run("cancel r");
+    assert_eq!(
+        tenant.run_in("r", "Cancelled")["status"]["recommendation"]["reproduction"]["other"],
+        1,
+        "what had ended is kept"
+    );
     assert_eq!((&tenant.run_in("r", "Cancelled")["status"]["spent"]["sandboxJobs"], name()), (&json!(2), None));
 }
 
@@ -105,6 +112,12 @@ fn a_delegated_job_is_made_once_across_a_crash_and_goes_with_a_cancel() {
 fn the_sandbox_account_can_make_only_a_sandbox_and_none_is_made_without_its_policy() {
     let (_installation, tenant) = (Installation::start(), Tenant::new());
     tenant.admins_policy(json!({"agents": {"delegatedTools": ["RequestReproduction"]}}));
+    let impossible = json!({"sandbox": {"resources": {"requests": {"cpu": 2}, "limits": {"cpu": 1}}}});
+    let refused = tenant.investigate("impossible", merged(reproducing(), impossible));
+    assert_eq!(
+        (tool_steps(&refused), &refused["status"]["spent"]["sandboxJobs"]),
+        (vec!["RequestReproduction SandboxUnavailable".to_owned()], &json!(0))
+    );
     tenant.apply(run_of("r", reproducing()));
     let made = until(|| tenant.sandbox_jobs(), |jobs| !jobs.is_empty()).remove(0);
     let (labels, account) = (
@@ -129,6 +142,9 @@ fn the_sandbox_account_can_make_only_a_sandbox_and_none_is_made_without_its_poli
     for spec in [
         json!({"parallelism": 50}),
         json!({"backoffLimit": 6}),
+        json!({"managedBy": "example.com/other"}),
+        json!({"activeDeadlineSeconds": 2_000_000_000}),
+        pod(json!({"securityContext": {"runAsGroup": 0}})),
         json!({"activeDeadlineSeconds": null}),
         json!({"template": {"metadata": {"labels": {"ai.forgeyard.dev/sandbox": null}}}}),
         json!({"template": {"metadata": {"labels": {"app": "payments"}}}}),

@@ -121,3 +121,29 @@ fn hypotheses_come_from_rules_or_a_model_and_are_never_certain() {
         );
     }
 }
+
+#[test]
+#[ignore = "needs an API server"]
+fn logs_are_not_read_again_once_a_masked_secret_has_changed() {
+    let (installation, tenant, model) =
+        (Installation::start(), Tenant::new(), MockServer::taking(json!([read(1, 2)])).held());
+    installation.admin(&tenant).run("enable --mask-secrets");
+    tenant.route(&[&tenant.provider("model", model.provider())]);
+    tenant.kubectl("create secret generic db --from-literal word=plumorchard");
+    until(|| tenant.get("serviceaccount/default"), Value::is_object);
+    tenant.apply(pod(
+        "p",
+        "false",
+        json!({"envFrom": [{"secretRef": {"name": "db"}}]}),
+        json!({"nodeSelector": {"pool": "nowhere"}}),
+    ));
+    tenant.kubectl(&format!(
+        "patch pod/p --subresource status -p {}",
+        json!({"status": {"phase": "Failed", "reason": "Evicted"}})
+    ));
+    tenant.apply(run_of("r", json!({"subject": about("Pod", "p")["subject"]})));
+    model.until_open(1);
+    tenant.kubectl("delete secret db");
+    model.release();
+    assert_eq!(tool_steps(&tenant.run_in("r", "Completed")), ["ReadLogs EvidenceUnavailable"]);
+}

@@ -2,6 +2,7 @@
 
 use forgeyard_advisor::Origin;
 use forgeyard_domain::{
+    agent::Verdict,
     recommendation::{GeneratedBy, MAX_ACTIONS, MAX_PROSE_BYTES},
     step::StepResult,
     text::clip,
@@ -9,6 +10,7 @@ use forgeyard_domain::{
 use jiff::Timestamp;
 use ulid::Ulid;
 
+use super::verdict;
 use crate::{
     agent::{Call, memory::Memory},
     step::StepError,
@@ -31,10 +33,19 @@ pub(in crate::agent) async fn run(call: &Call<'_>, memory: Memory) -> Result<Ste
             sampling: None,
         }),
     };
-    if let Some(found) = memory.reproduction.as_ref().filter(|_| recommendation.generated_by == GeneratedBy::Rules) {
+    let tried = verdict::tried(call).await?;
+    recommendation.reproduction = (!tried.is_empty()).then(|| verdict::of(&tried));
+    if let Some(found) =
+        recommendation.reproduction.as_ref().filter(|_| recommendation.generated_by == GeneratedBy::Rules)
+    {
         recommendation.summary = clip(&format!("{found} {}", recommendation.summary), MAX_PROSE_BYTES);
+        if let Some(first) = recommendation.hypotheses.first_mut().filter(|_| found.verdict == Verdict::Flaky) {
+            first.statement =
+                "The same command both passed and failed, so timing, order or chance may decide it.".to_owned();
+            first.next_experiment =
+                "Run it in a loop with a fixed seed and order, and see which makes it steady.".to_owned();
+        }
     }
-    recommendation.reproduction = memory.reproduction;
     recommendation.actions = memory.drafts.into_iter().rev().take(MAX_ACTIONS).rev().collect();
     Ok(StepResult::Answered {
         recommendation: Box::new(recommendation),

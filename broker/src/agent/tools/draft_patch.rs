@@ -60,6 +60,14 @@ fn diff(redactor: &Redactor, name: &str, old: &str, edit: &Input) -> Result<Stri
         _ if diff.contains("[REDACTED:") || *redactor.line(&diff) != printable(&diff) => {
             Err(invalid("makes a patch that holds or borders a secret"))
         }
+        _ if !diff
+            .split('\n')
+            .skip(2)
+            .filter_map(|line| line.strip_prefix([' ', '-']))
+            .all(|line| old.split('\n').any(|it| it == line)) =>
+        {
+            Err(invalid("names lines with control characters or mixed line ends, to which a patch would not apply"))
+        }
         _ => Ok(diff),
     }
 }
@@ -77,6 +85,7 @@ mod tests {
     fn an_edit_becomes_a_unified_diff_with_the_files_own_line_ends() {
         let expected = "--- a/cart.sh\n+++ b/cart.sh\n@@ -1,2 +1,2 @@\n a\r\n-b=4\r\n+b=3\r\n";
         assert_eq!(drafted("a\r\nb=4\r\n", "=4", "=3").unwrap(), expected);
+        assert!(drafted("a\nb=4\r\n", "=4", "=3").unwrap_err().contains("mixed line ends"));
         assert!(drafted("a\na\n", "a", "b").unwrap_err().contains("exactly once"));
     }
 

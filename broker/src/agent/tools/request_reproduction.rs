@@ -2,21 +2,23 @@
 
 use forgeyard_crds::{AiAgentRun, AiDecision, ObjectKind, Sandbox};
 use forgeyard_domain::{
-    agent::{Proposal, Reproduction, Tool},
+    agent::{Proposal, Tool},
     audit::Chain,
     digest::Digest,
-    reader::MAX_UPLOAD_BYTES,
     reason::{Problem, Reason},
     step::{PROPOSE_STEP, StepResult},
 };
-use forgeyard_evidence::{Bundle, Engine, Finding};
+use forgeyard_evidence::Redactor;
 use jiff::Timestamp;
 use k8s_openapi::api::{batch::v1::Job, core::v1::Pod};
 use kube::{Api, ResourceExt};
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
-use super::{MAX_OUTPUT_BYTES, Nothing, Output, Progress, Reach, refused};
+use super::{
+    Nothing, Progress, Reach, refused,
+    verdict::{self, Ended},
+};
 use crate::{
     Broker,
     agent::{Call, sandbox},
@@ -31,6 +33,12 @@ const TOOL: Tool = Tool::RequestReproduction;
 struct Approved {
     user: String,
     expires: Timestamp,
+}
+
+impl Approved {
+    fn holds(&self, has_begun: bool, now: Timestamp) -> bool {
+        has_begun || now < self.expires
+    }
 }
 
 /// Called as a decision that counted goes on record.
@@ -55,7 +63,10 @@ pub(super) async fn run(reach: &mut Reach<'_>, _: Nothing) -> Result<Progress, S
     let call = reach.call;
     let is_delegated = call.step.tenant.policies().delegates(TOOL);
     if call.step.number == PROPOSE_STEP {
-        return Ok(Progress::Interim(StepResult::Proposed { proposal: propose(reach).await?, is_delegated }));
+        let proposal = propose(reach).await?;
+        // So that nobody is asked to approve what cannot run.
+        sandbox::check(call, &proposal).await?;
+        return Ok(Progress::Interim(StepResult::Proposed { proposal, is_delegated }));
     }
     // Once it has begun, it goes on with what was approved, whatever becomes of the subject.
     let begun: Option<Proposal> = call.step.run.noted("begun").await?;
@@ -65,7 +76,7 @@ pub(super) async fn run(reach: &mut Reach<'_>, _: Nothing) -> Result<Progress, S
     };
     let approved: Option<Approved> = call.stored().noted(&approval(proposal.digest)).await?;
     let user = match approved {
-        Some(Approved { user, expires }) if begun.is_some() || Timestamp::now() < expires => Some(user),
+        Some(approved) if approved.holds(begun.is_some(), Timestamp::now()) => Some(approved.user),
         _ if is_delegated => None,
         Some(_) => return Err(Reason::ApprovalExpired.because("The approval ran out before the action began.").into()),
         None => return Err(unapproved(call, proposal.digest).into()),
@@ -73,13 +84,25 @@ pub(super) async fn run(reach: &mut Reach<'_>, _: Nothing) -> Result<Progress, S
     if begun.is_none() {
         call.step.run.note("begun", &proposal).await?;
     }
-    match sandbox::advance(call, &reach.cluster, &proposal, user).await? {
-        sandbox::State::Running(number) => {
-            let message = format!("Sandbox Job {number} of {} is running.", proposal.jobs);
-            Ok(Progress::Interim(StepResult::NotYet { message }))
+    let mut tried = verdict::tried(call).await?;
+    for number in 1..=proposal.jobs {
+        let name = sandbox::name(call, call.number, number);
+        // The rest would each wait out their deadline in the same way.
+        if tried.iter().any(|it| it.ended == Ended::NeverStarted) {
+            break;
         }
-        sandbox::State::Ended(jobs) => judge(reach, &jobs).await.map(Progress::Done),
+        if tried.iter().any(|it| it.job == name) {
+            continue;
+        }
+        match sandbox::advance(call, &reach.cluster, &name, &proposal, &user).await? {
+            sandbox::State::Ended(passed) => tried.push(verdict::judge(reach, name, passed).await?),
+            sandbox::State::Open(state) => {
+                let message = format!("Sandbox Job {number} of {} is {state}.", proposal.jobs);
+                return Ok(Progress::Interim(StepResult::NotYet { message }));
+            }
+        }
     }
+    verdict::output(reach, &tried).map(Progress::Done)
 }
 
 fn unapproved(call: &Call, digest: Digest) -> Problem {
@@ -96,9 +119,11 @@ async fn propose(reach: &mut Reach<'_>) -> Result<Proposal, StepError> {
     let (call, cluster) = (reach.call, &reach.cluster);
     let sandbox = call.run.spec.sandbox.clone().unwrap_or_default();
     let (used, most) = (sandbox::started(call).await?.len() as i32, call.budget().sandbox_jobs());
-    if used + sandbox.repeats() > most {
-        let message =
-            format!("It takes {} sandbox Jobs, and maxSandboxJobs leaves {}.", sandbox.repeats(), most - used);
+    // After a pause, it runs what is missing, as far as the budget goes.
+    let missing = sandbox.repeats() - verdict::tried(call).await?.len() as i32;
+    let jobs = if used > 0 { missing.min(most - used).max(1) } else { missing };
+    if used + jobs > most {
+        let message = format!("It takes {jobs} sandbox Jobs, and maxSandboxJobs leaves {}.", most - used);
         return Err(Reason::BudgetExceeded.because(message).into());
     }
     // Whichever object now has the subject's name, so that replacing it voids an approval too.
@@ -118,7 +143,9 @@ async fn propose(reach: &mut Reach<'_>) -> Result<Proposal, StepError> {
         command: sandbox.command.clone(),
         args: Vec::new(),
         resources: sandbox::resources(json!(sandbox.resources)).to_string(),
-        jobs: sandbox.repeats(),
+        working_dir: None,
+        placement: sandbox::placement(&sandbox),
+        jobs,
         timeout_seconds: sandbox.timeout().as_secs(),
     };
     if sandbox.image.is_none() {
@@ -139,69 +166,70 @@ async fn copy_subject(reach: &mut Reach<'_>, sandbox: &Sandbox, proposal: &mut P
     let pods = reach.pods().await?;
     let failed = forgeyard_sources::failed_container(&pods, Timestamp::now()).cloned();
     let failed = failed.ok_or_else(|| unavailable("No failed container is left to copy."))?;
-    (proposal.image, proposal.command, proposal.args) =
-        (failed.image.unwrap_or_default(), failed.command.unwrap_or_default(), failed.args.unwrap_or_default());
+    (proposal.image, proposal.command, proposal.args, proposal.working_dir) = (
+        failed.image.unwrap_or_default(),
+        failed.command.unwrap_or_default(),
+        failed.args.unwrap_or_default(),
+        failed.working_dir,
+    );
     if sandbox.resources.is_none() {
         proposal.resources = sandbox::resources(json!(failed.resources)).to_string();
     }
-    // Status must show exactly what would run, and must not show a secret.
-    let redactor = reach.call.step.redactor(Vec::new())?;
-    let words = [&proposal.command, &proposal.args];
-    let whole = words.map(|words| words.join(" ")).join(" ");
-    if *redactor.line(&whole) != whole {
-        return Err(unavailable("The failed command holds a secret or a control character.").into());
+    // Status must show exactly what would run.
+    let words = words(proposal);
+    if !reach.classes(&[&words])?.iter().all(|class| class.is_shown()) {
+        return Err(unavailable("The failed command is of a class that status cannot show.").into());
     }
-    if proposal.image.len() > 512
-        || words.iter().any(|words| words.len() > 32 || words.iter().any(|word| word.len() > 8192))
-    {
-        return Err(unavailable("The failed command is too long to show.").into());
-    }
-    Ok(())
+    Ok(can_be_shown(proposal, &reach.call.step.redactor(Vec::new())?).map_err(unavailable)?)
 }
 
-/// `jobs` has each Job's name, and whether it passed, unless it is gone.
-async fn judge(reach: &mut Reach<'_>, jobs: &[(String, Option<bool>)]) -> Result<Output, StepError> {
-    let (mut alike, mut passed, mut told, mut shown) = (0, 0, String::new(), [None, None]);
-    for (name, has_passed) in jobs {
-        let said = match has_passed {
-            Some(true) => {
-                passed += 1;
-                "passed"
-            }
-            Some(false) => match failure(reach, name).await? {
-                Some(bundle) => {
-                    let is_alike =
-                        bundle.findings.iter().any(|new| reach.bundle.findings.iter().any(|old| is_same(old, new)));
-                    alike += i32::from(is_alike);
-                    let slot = &mut shown[usize::from(is_alike)];
-                    *slot = slot.take().or(bundle.chunks.into_iter().next());
-                    if is_alike { "failed in the same way" } else { "failed in another way" }
-                }
-                None => "did not start, or ran out of time",
-            },
-            None => "was deleted, or never created",
+fn words(Proposal { command, args, working_dir, .. }: &Proposal) -> String {
+    command.iter().chain(args).chain(working_dir).cloned().collect::<Vec<_>>().join(" ")
+}
+
+fn can_be_shown(proposal: &Proposal, redactor: &Redactor) -> Result<(), &'static str> {
+    let Proposal { image, command, args, working_dir, .. } = proposal;
+    let is_long = command.iter().chain(args).chain(working_dir).any(|word| word.len() > 8192);
+    if is_long || image.len() > 512 || command.len().max(args.len()) > 32 {
+        return Err("The failed command is too long to show.");
+    }
+    let words = words(proposal);
+    if *redactor.line(&words) == words {
+        Ok(())
+    } else {
+        Err("The failed command holds a secret or a control character.")
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::journal::tests::at;
+
+    #[test]
+    fn an_approval_runs_out_unless_its_action_has_begun() {
+        let approved = Approved { user: String::new(), expires: at(9) };
+        assert_eq!(
+            [(false, 8), (false, 9), (true, 9)].map(|(has_begun, now)| approved.holds(has_begun, at(now))),
+            [true, false, true]
+        );
+    }
+
+    #[test]
+    fn a_command_is_copied_only_if_status_can_show_all_of_it() {
+        let is_shown = |args: Vec<String>| {
+            let proposal = json!({
+                "digest": Digest::of(""), "tool": TOOL, "class": TOOL.class(), "image": "i", "args": args, "resources": "",
+                "jobs": 1, "timeoutSeconds": 1,
+            });
+            can_be_shown(&serde_json::from_value(proposal).unwrap(), &Redactor::default()).is_ok()
         };
-        told.push_str(&format!("\njob/{name} {said}"));
+        let cases = [
+            vec!["make\ntest".into()],
+            vec![format!("ghp_{}", "x7Qz".repeat(9))],
+            vec!["a ".repeat(5000)],
+            vec!["a".into(); 33],
+        ];
+        assert_eq!(cases.map(is_shown), [true, false, false, false]);
     }
-    let found = Reproduction::of(alike, passed, jobs.len() as i32 - alike - passed);
-    let mut chunks = reach.stated("tool/RequestReproduction", &format!("{found}{told}"))?;
-    chunks.extend(shown.into_iter().flatten());
-    Ok(Output { message: found.to_string(), chunks, reproduction: Some(found), draft: None })
-}
-
-fn is_same(old: &Finding, new: &Finding) -> bool {
-    old.signature == new.signature || old.test.is_some() && old.test == new.test
-}
-
-/// `None` if no container of the Job left a log.
-async fn failure(reach: &Reach<'_>, job: &str) -> Result<Option<Bundle>, StepError> {
-    let inputs = reach.cluster.job(job, None, Timestamp::now()).await.map_err(refused)?.inputs;
-    let redactor = reach.call.step.redactor(Vec::new())?;
-    let reading = tokio::task::spawn_blocking(move || {
-        let mut engine = Engine::new(&redactor, MAX_OUTPUT_BYTES / 3).limited_to(MAX_UPLOAD_BYTES);
-        let read =
-            inputs.into_iter().filter(|input| input.log.is_some()).filter_map(|input| engine.add(input).ok()).count();
-        (read > 0).then(|| engine.finish())
-    });
-    reading.await.map_err(|_| StepError::Crashed)
 }

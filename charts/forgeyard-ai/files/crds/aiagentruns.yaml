@@ -884,6 +884,11 @@ spec:
                     description: How many Jobs would run, one after another.
                     format: int32
                     type: integer
+                  placement:
+                    description: Its nodeSelector, tolerations and runtimeClassName as JSON, if it has any.
+                    maxLength: 32768
+                    nullable: true
+                    type: string
                   resources:
                     description: The CPU, memory and disk of each Job, as JSON.
                     maxLength: 4096
@@ -906,6 +911,11 @@ spec:
                     - DraftPatch
                     - RequestReproduction
                     - CreateRecommendation
+                    type: string
+                  workingDir:
+                    description: Its working directory, if not the image's.
+                    maxLength: 8192
+                    nullable: true
                     type: string
                 required:
                 - class

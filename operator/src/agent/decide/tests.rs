@@ -163,7 +163,7 @@ fn a_pause_stops_the_step_even_if_it_is_taken_back_at_once() {
     );
     life.run.spec.control = Control::Run;
     assert_eq!((life.pass(400, None), life.part()), (RunPhase::Paused, Some(STOP_STEP)));
-    life.pass(510, Some(StepResult::Stopped { usage: Usage::default() }));
+    life.pass(510, Some(StepResult::Stopped { usage: Usage::default(), sandbox_jobs: 0 }));
     assert_eq!((life.call.clone(), life.status().deadline), (Some(("r.3".into(), 1)), Some(at(561))));
 }
 

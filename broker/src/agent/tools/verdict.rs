@@ -1,0 +1,101 @@
+//! What a sandbox's Jobs showed. Each is noted as it ends, so that a pause or a deadline loses none.
+
+use forgeyard_domain::{agent::Reproduction, reader::MAX_UPLOAD_BYTES, recommendation::Cause};
+use forgeyard_evidence::{Chunk, Engine, Finding};
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+
+use super::{MAX_OUTPUT_BYTES, Output, Reach, refused};
+use crate::{agent::Call, step::StepError, store::StoreError};
+
+const NOTE: &str = "result-";
+
+/// These are stored, so a change must still read the old form.
+#[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
+pub(super) enum Ended {
+    Passed,
+    FailedAlike,
+    FailedOtherwise,
+    NeverStarted,
+    Gone,
+}
+
+#[derive(Serialize, Deserialize)]
+pub(super) struct Tried {
+    pub(super) job: String,
+    pub(super) ended: Ended,
+    excerpt: Option<Chunk>,
+}
+
+/// In the whole run.
+pub(super) async fn tried(call: &Call<'_>) -> Result<Vec<Tried>, StoreError> {
+    let (stored, mut all) = (call.stored(), Vec::<Tried>::new());
+    for job in stored.notes(NOTE).await? {
+        all.extend(stored.noted(&format!("{NOTE}{job}")).await?);
+    }
+    all.sort_by(|a, b| (a.job.len(), &a.job).cmp(&(b.job.len(), &b.job)));
+    Ok(all)
+}
+
+pub(super) fn of(tried: &[Tried]) -> Reproduction {
+    let count = |ended| tried.iter().filter(|it| it.ended == ended).count() as i32;
+    let (alike, passed) = (count(Ended::FailedAlike), count(Ended::Passed));
+    Reproduction::of(alike, passed, tried.len() as i32 - alike - passed)
+}
+
+/// `passed` is `None` for a Job that is gone.
+pub(super) async fn judge(reach: &Reach<'_>, job: String, passed: Option<bool>) -> Result<Tried, StepError> {
+    let (ended, excerpt) = match passed {
+        Some(true) => (Ended::Passed, None),
+        Some(false) => failure(reach, &job).await?,
+        None => (Ended::Gone, None),
+    };
+    let tried = Tried { job, ended, excerpt };
+    reach.call.stored().note(&format!("{NOTE}{}", tried.job), &tried).await?;
+    Ok(tried)
+}
+
+async fn failure(reach: &Reach<'_>, job: &str) -> Result<(Ended, Option<Chunk>), StepError> {
+    let mut inputs = reach.cluster.job(job, None, Timestamp::now()).await.map_err(refused)?.inputs;
+    inputs.retain(|input| input.log.is_some());
+    if inputs.is_empty() {
+        return Ok((Ended::NeverStarted, None));
+    }
+    let redactor = reach.call.step.redactor(Vec::new())?;
+    let reading = tokio::task::spawn_blocking(move || {
+        let mut engine = Engine::new(&redactor, MAX_OUTPUT_BYTES / 3).limited_to(MAX_UPLOAD_BYTES);
+        // An input with an outcome is never refused.
+        inputs.into_iter().for_each(|input| drop(engine.add(input)));
+        engine.finish()
+    });
+    let bundle = reading.await.map_err(|_| StepError::Crashed)?;
+    let is_alike = bundle.findings.iter().any(|new| reach.bundle.findings.iter().any(|old| is_same(old, new)));
+    Ok((if is_alike { Ended::FailedAlike } else { Ended::FailedOtherwise }, bundle.chunks.into_iter().next()))
+}
+
+/// The same test is not enough: in a sandbox it may fail for want of a Secret or a network. A Job and a pod word their
+/// deadlines differently.
+fn is_same(old: &Finding, new: &Finding) -> bool {
+    let is_hang = |finding: &Finding| finding.cause == Cause::Timeout && finding.test.is_none();
+    old.signature == new.signature || is_hang(old) && is_hang(new)
+}
+
+pub(super) fn output(reach: &Reach, tried: &[Tried]) -> Result<Output, StepError> {
+    let found = of(tried).to_string();
+    let lines = tried.iter().map(|it| {
+        let how = match it.ended {
+            Ended::Passed => "passed",
+            Ended::FailedAlike => "failed in the same way",
+            Ended::FailedOtherwise => "failed in another way",
+            Ended::NeverStarted => "never started",
+            Ended::Gone => "was deleted, or never created",
+        };
+        format!("\njob/{} {how}", it.job)
+    });
+    let mut chunks = reach.stated("tool/RequestReproduction", &format!("{found}{}", lines.collect::<String>()))?;
+    let first = |ended| tried.iter().find(|it| it.ended == ended)?.excerpt.clone();
+    chunks.extend([Ended::FailedOtherwise, Ended::FailedAlike].into_iter().filter_map(first));
+    let is_stuck = tried.iter().any(|it| it.ended == Ended::NeverStarted);
+    let advice = if is_stuck { " A Job never started: check its image, resources and nodes." } else { "" };
+    Ok(Output { message: format!("{found}{advice}"), chunks, draft: None })
+}
