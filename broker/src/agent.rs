@@ -56,7 +56,7 @@ pub(crate) async fn run(
         number: part,
         task,
         tenant,
-        run: stored,
+        run: stored.clone(),
         deadline,
         cancel,
         spent_earlier: Default::default(),
@@ -69,7 +69,6 @@ pub(crate) async fn run(
             sandbox_jobs: sandbox::started(&call).await?.len() as i32,
         });
     }
-    let stored = broker.store.run(&call.step.tenant.chain.uid, &uid);
     Ok(step::for_status(&run.as_task(), step::once(&stored, part, call.take()).await?))
 }
 

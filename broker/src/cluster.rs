@@ -4,6 +4,7 @@ use std::fmt::Debug;
 
 use forgeyard_crds::{AiAgentRun, AiPolicy, AiTask, Policies};
 use forgeyard_domain::{audit::Chain, step::RunKind};
+use forgeyard_sources::each_listed;
 use k8s_openapi::{NamespaceResourceScope, api::core::v1::Namespace};
 use kube::{Api, Resource, ResourceExt, api::ListParams};
 use serde::de::DeserializeOwned;
@@ -56,20 +57,12 @@ impl Broker {
     }
 
     /// A page at a time, so that history costs no memory.
-    pub(crate) async fn each<K>(&self, namespace: Option<&str>, mut visit: impl FnMut(K)) -> kube::Result<()>
+    pub(crate) async fn each<K>(&self, namespace: Option<&str>, visit: impl FnMut(K)) -> kube::Result<()>
     where
         K: Resource<Scope = NamespaceResourceScope, DynamicType = ()> + Clone + DeserializeOwned + Debug,
     {
         let client = self.client.clone();
         let tasks = namespace.map_or_else(|| Api::all(client.clone()), |name| Api::namespaced(client.clone(), name));
-        let mut page = ListParams::default().limit(100);
-        loop {
-            let listed = tasks.list(&page).await?;
-            listed.items.into_iter().for_each(&mut visit);
-            page.continue_token = listed.metadata.continue_.filter(|token| !token.is_empty());
-            if page.continue_token.is_none() {
-                return Ok(());
-            }
-        }
+        each_listed(&tasks, 100, visit).await
     }
 }

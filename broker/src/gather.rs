@@ -15,7 +15,7 @@ use forgeyard_domain::{
     step::{Context, RunKind, StepResult},
 };
 use forgeyard_evidence::{Bundle, DEFAULT_MAX_BYTES, Engine, Format, Input, Log, Redactor};
-use forgeyard_sources::{Cluster, Gathered, Secrets, SourceError};
+use forgeyard_sources::{Cluster, Gathered, Secrets, SourceError, config_map_source};
 use jiff::Timestamp;
 use tokio::sync::Semaphore;
 
@@ -139,7 +139,7 @@ pub(crate) async fn read(
         });
         let (source, log) = match (&evidence.config_map, evidence.upload.as_deref().unwrap_or_default()) {
             (Some(KeyRef { name, key }), _) => {
-                (format!("configmap/{name}/{key}"), cluster.config_map(name, key, &mut of_subject).await)
+                (config_map_source(name, key), cluster.config_map(name, key, &mut of_subject).await)
             }
             (None, id) => {
                 let upload = uploaded(id).ok_or_else(|| Reason::EvidenceUnavailable.because(NO_UPLOAD).into());

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use forgeyard_crds::{AiTask, Redaction};
 use forgeyard_domain::{
-    agent::{Choice, MAX_INPUT_BYTES, Tool},
+    agent::{Choice, MAX_INPUT_BYTES},
     audit::Object,
     budget::Usage,
     reason::{Problem, Reason},
@@ -144,18 +144,13 @@ pub(crate) fn for_status(task: &AiTask, mut result: StepResult) -> StepResult {
         StepResult::Observed { draft, .. } => *draft = None,
         StepResult::Thought { plan, choice, .. } => {
             plan.iter_mut().filter(|_| !is_shown).for_each(|step| *step = "Withheld.".to_owned());
-            *choice = choice.take().map(|Choice { tool, input, why, digest, .. }| match is_shown {
-                true => Choice {
-                    tool,
-                    input: clip(&Redacted::new(&input.to_string()), MAX_INPUT_BYTES).into(),
-                    why,
-                    digest,
-                    conclusion: None,
-                },
-                false => {
-                    let tool = if tool.parse::<Tool>().is_ok() { tool } else { "Unknown".to_owned() };
-                    Choice { tool, input: Value::Null, why: String::new(), digest, conclusion: None }
-                }
+            *choice = choice.take().map(|whole| {
+                let (input, why) = match is_shown {
+                    true => (clip(&Redacted::new(&whole.input.to_string()), MAX_INPUT_BYTES).into(), whole.why.clone()),
+                    false => (Value::Null, String::new()),
+                };
+                let tool = whole.tool_if(is_shown).unwrap_or_else(|| "Unknown".to_owned());
+                Choice { tool, input, why, digest: whole.digest, conclusion: None }
             });
         }
         _ => {}

@@ -16,7 +16,7 @@ use ulid::Ulid;
 
 use crate::{
     args::{Audit, ClusterArgs},
-    broker::{Broker, accounts_with},
+    broker::Broker,
     cluster::Cluster,
     error::CliError,
     output::{self, Format, Report, Table},
@@ -139,13 +139,7 @@ async fn body(cluster: &Cluster, record: Value) -> Result<(), CliError> {
     else {
         return Err(CliError::Usage("only an Egress record has a body".to_owned()));
     };
-    let mut accounts = accounts_with(Permission::to_read(&data_classes));
-    // Only the auditor can read a namespace that has been deleted, and whose name may be in use again.
-    accounts.rotate_right(1);
-    let broker = match Broker::connect(cluster, &chain.namespace, &accounts[..1]).await {
-        Err(CliError::NotPermitted(_)) => Broker::connect(cluster, &chain.namespace, &accounts[1..]).await?,
-        connected => connected?,
-    };
+    let broker = Broker::to_read(cluster, &chain.namespace, Permission::to_read(&data_classes)).await?;
     let bytes =
         broker.call(Method::GET, &path(&chain, &format!("records/{sequence}/body")), &[(); 0], Vec::new()).await?;
     let mut out = std::io::stdout();

@@ -37,7 +37,11 @@ pub(crate) enum Account {
 
 /// The accounts that have a permission in a tenant, least first.
 pub(crate) fn accounts_with(permission: Permission) -> Vec<Account> {
-    TIERS.iter().filter(|(tier, _)| *tier >= permission).map(|(_, account)| *account).chain([AUDITOR]).collect()
+    tiers_with(permission).chain([AUDITOR]).collect()
+}
+
+fn tiers_with(permission: Permission) -> impl Iterator<Item = Account> {
+    TIERS.into_iter().filter(move |(tier, _)| *tier >= permission).map(|(_, account)| account)
 }
 
 pub(crate) struct Broker<'a> {
@@ -60,6 +64,16 @@ impl<'a> Broker<'a> {
             }
         }
         Err(first_refusal.unwrap_or(CliError::NotInstalled))
+    }
+
+    /// As the auditor if the user may, since only it can read a namespace that has been deleted.
+    pub(crate) async fn to_read(cluster: &'a Cluster, tenant: &str, permission: Permission) -> Result<Self, CliError> {
+        match Self::connect(cluster, tenant, &[AUDITOR]).await {
+            Err(CliError::NotPermitted(_)) => {
+                Self::connect(cluster, tenant, &tiers_with(permission).collect::<Vec<_>>()).await
+            }
+            connected => connected,
+        }
     }
 
     pub(crate) async fn get<T: DeserializeOwned>(&self, path: &str, query: &impl Serialize) -> Result<T, CliError> {
@@ -90,9 +104,11 @@ impl<'a> Broker<'a> {
         let request = Request::builder().method(method).uri(format!("{base}/{path}?{query}"));
         let request = request.header(TOKEN_HEADER, &self.token).header(CONTENT_TYPE, "application/json").body(body);
         let (status, body) = self.send(request.map_err(|error| unreachable(&error))?).await?;
+        if status.is_success() {
+            return Ok(body);
+        }
         let said = || String::from_utf8_lossy(&body).into_owned();
         match (status, serde_json::from_slice::<Status>(&body)) {
-            _ if status.is_success() => Ok(body),
             // The broker speaks plain text, so this is the API server.
             (_, Ok(proxy)) => Err(CliError::BrokerUnreachable(proxy.message)),
             (StatusCode::BAD_REQUEST, _) => Err(CliError::Usage(said())),

@@ -2,12 +2,13 @@
 
 use std::{collections::BTreeMap, fmt::Debug};
 
-use forgeyard_crds::conditions::{Condition, Truth};
+use forgeyard_crds::conditions::Condition;
 use forgeyard_domain::step::TRUST_CONFIG_MAP;
+use forgeyard_sources::each_listed;
 use futures::StreamExt;
 use jiff::{SignedDuration, Timestamp};
 use k8s_openapi::{NamespaceResourceScope, api::core::v1::ConfigMap};
-use kube::{Api, Client, Config, Resource, ResourceExt, api::ListParams, config::KubeConfigOptions};
+use kube::{Api, Client, Config, Resource, ResourceExt, config::KubeConfigOptions};
 use kube_runtime::{WatchStreamExt, watcher};
 use serde::de::DeserializeOwned;
 
@@ -49,20 +50,12 @@ impl Cluster {
     }
 
     /// A page at a time, in this namespace or in all.
-    pub(crate) async fn each<K>(&self, everywhere: bool, mut visit: impl FnMut(K)) -> Result<(), CliError>
+    pub(crate) async fn each<K>(&self, everywhere: bool, visit: impl FnMut(K)) -> Result<(), CliError>
     where
         K: Resource<Scope = NamespaceResourceScope, DynamicType = ()> + Clone + DeserializeOwned + Debug,
     {
-        let (api, mut page) =
-            (if everywhere { Api::all(self.client.clone()) } else { self.api() }, ListParams::default().limit(200));
-        loop {
-            let listed = api.list(&page).await?;
-            listed.items.into_iter().for_each(&mut visit);
-            page.continue_token = listed.metadata.continue_.filter(|token| !token.is_empty());
-            if page.continue_token.is_none() {
-                return Ok(());
-            }
-        }
+        let api = if everywhere { Api::all(self.client.clone()) } else { self.api() };
+        Ok(each_listed(&api, 200, visit).await?)
     }
 
     /// What the broker has published. It is there in every installation.
@@ -93,7 +86,7 @@ impl Cluster {
         let (api, name, mut progress) = (self.api::<K>(), object.name_any(), Progress::default());
         let full_name = format!("{} {name}", K::kind(&()));
         let mut changes = watcher::watch_object(api.clone(), &name).default_backoff().boxed();
-        while succeeded(&object).is_none_or(|condition| condition.status == Truth::Unknown) {
+        while !succeeded(&object).is_some_and(Condition::is_settled) {
             progress.say(succeeded(&object).map_or("Waiting for the operator.", |condition| &condition.message));
             let left = (deadline + PATIENCE).duration_since(Timestamp::now()).max(PATIENCE).unsigned_abs();
             match tokio::time::timeout(left, changes.next()).await {

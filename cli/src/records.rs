@@ -9,7 +9,7 @@ use serde_json::{Map, Value, json};
 
 use crate::{
     args::{ClusterArgs, Usage},
-    broker::{AUDITOR, Broker, accounts_with},
+    broker::{AUDITOR, Broker},
     cluster::Cluster,
     error::CliError,
     output::Table,
@@ -20,12 +20,9 @@ pub(crate) async fn connect<'a>(
     cluster: &'a Cluster,
     args: &ClusterArgs,
 ) -> Result<(Broker<'a>, Option<String>), CliError> {
-    let own = accounts_with(Permission::ReadRecords).into_iter().filter(|it| *it != AUDITOR && !args.all_namespaces);
-    let broker = match Broker::connect(cluster, &cluster.namespace, &[AUDITOR]).await {
-        Err(CliError::NotPermitted(_)) if !args.all_namespaces => {
-            Broker::connect(cluster, &cluster.namespace, &own.collect::<Vec<_>>()).await?
-        }
-        connected => connected?,
+    let broker = match args.all_namespaces {
+        true => Broker::connect(cluster, &cluster.namespace, &[AUDITOR]).await?,
+        false => Broker::to_read(cluster, &cluster.namespace, Permission::ReadRecords).await?,
     };
     let namespace = if broker.account == AUDITOR { args.namespace.clone() } else { Some(cluster.namespace.clone()) };
     Ok((broker, namespace))

@@ -38,6 +38,13 @@ pub enum Truth {
     Unknown,
 }
 
+impl Condition {
+    /// Whether it is True or False. For Succeeded, that is for good.
+    pub fn is_settled(&self) -> bool {
+        self.status != Truth::Unknown
+    }
+}
+
 pub fn find<'a>(conditions: &'a [Condition], type_: &str) -> Option<&'a Condition> {
     conditions.iter().find(|condition| condition.type_ == type_)
 }

@@ -12,7 +12,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::{
     NAME_PATTERN,
-    conditions::{self, Condition, Truth},
+    conditions::{self, Condition},
 };
 
 /// How many decisions a task's status keeps. The audit log has them all.
@@ -147,7 +147,7 @@ impl AiDecision {
     }
 
     pub fn is_finished(&self) -> bool {
-        self.succeeded().is_some_and(|condition| condition.status != Truth::Unknown)
+        self.succeeded().is_some_and(Condition::is_settled)
     }
 }
 

@@ -14,7 +14,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::{
     Budget, Candidate, KEY_PATTERN, Lifecycle, MAX_CANDIDATES, NAME_PATTERN,
-    conditions::{self, Condition, Truth},
+    conditions::{self, Condition},
 };
 
 /// What to explain, and within which limits. It cannot be changed: to try again, create another task.
@@ -296,7 +296,7 @@ impl AiTask {
     }
 
     pub fn is_finished(&self) -> bool {
-        self.succeeded().is_some_and(|condition| condition.status != Truth::Unknown)
+        self.succeeded().is_some_and(Condition::is_settled)
     }
 
     /// The attempt under way, with its step number.

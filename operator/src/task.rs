@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use forgeyard_crds::{
     AiPolicy, AiProvider, AiTask, AiTaskStatus, Attempt, Policies,
-    conditions::{self, SUCCEEDED, Truth},
+    conditions::{self, SUCCEEDED},
 };
 use forgeyard_domain::{pod::claim, reason::Reason, recommendation::Provenance};
 use jiff::{SignedDuration, Timestamp};
@@ -107,7 +107,7 @@ impl<'a> Surroundings<'a> {
 /// What is worth an Event. Messages are left out, since they can quote a server or a log.
 fn transitions(old: &AiTaskStatus, new: &AiTaskStatus) -> Vec<(Reason, String)> {
     let mut events = Vec::new();
-    let ending = conditions::find(&new.conditions, SUCCEEDED).filter(|condition| condition.status != Truth::Unknown);
+    let ending = conditions::find(&new.conditions, SUCCEEDED).filter(|condition| condition.is_settled());
     for (position, attempt) in new.attempts.iter().enumerate() {
         let provider = &attempt.provider;
         let note = match attempt.outcome {

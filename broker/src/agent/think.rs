@@ -8,6 +8,7 @@ use forgeyard_domain::{
     step::StepResult,
 };
 use forgeyard_evidence::Bundle;
+use forgeyard_sources::config_map_source;
 
 use super::{Call, memory::Memory};
 use crate::{
@@ -41,11 +42,8 @@ pub(super) async fn run(call: &Call<'_>, kind: StepKind, memory: Memory) -> Resu
 /// Offers only what could work. What is not offered is still checked, if it is asked for.
 fn situation(call: &Call, bundle: &Bundle, memory: Memory) -> Situation {
     let (spec, policies) = (&call.run.spec, call.step.tenant.policies());
-    let files = spec
-        .evidence
-        .iter()
-        .filter_map(|it| it.config_map.as_ref())
-        .map(|it| format!("configmap/{}/{}", it.name, it.key));
+    let files =
+        spec.evidence.iter().filter_map(|it| it.config_map.as_ref()).map(|it| config_map_source(&it.name, &it.key));
     let mut sources: Vec<_> = sources(bundle).chain(files).collect();
     sources.sort();
     sources.dedup();

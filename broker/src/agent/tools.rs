@@ -83,8 +83,7 @@ pub(super) async fn take(call: &Call<'_>, memory: Memory) -> Result<StepResult, 
             sandbox::remove(call).await?;
         }
         if !matches!(reason, Reason::StoreFailed | Reason::EvidenceUnavailable | Reason::SubjectNotFound) {
-            // A made-up name is a model's text, and could spell out evidence.
-            let tool = Some(choice.tool.clone()).filter(|name| context.is_shown() || name.parse::<Tool>().is_ok());
+            let tool = choice.tool_if(context.is_shown());
             let (task, reason, message) = (Some(call.step.object()), *reason, message.clone());
             let denial = Event::Denial { task, provider: None, tool, caller: None, reason, message };
             call.broker.audit.record(&call.step.tenant.chain, denial).await?;

@@ -11,7 +11,7 @@ use kube::ResourceExt;
 use super::{AiAgentRun, RunBudget, Step, StepKind};
 use crate::{
     AiTask, AiTaskSpec, AiTaskStatus,
-    conditions::{self, Condition, Truth},
+    conditions::{self, Condition},
 };
 
 /// The uid of the task or run, given its own or that of one of its steps.
@@ -25,7 +25,7 @@ impl AiAgentRun {
     }
 
     pub fn is_finished(&self) -> bool {
-        self.succeeded().is_some_and(|condition| condition.status != Truth::Unknown)
+        self.succeeded().is_some_and(Condition::is_settled)
     }
 
     /// What the run was given, or before that what it asks for.

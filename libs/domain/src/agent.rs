@@ -72,6 +72,11 @@ pub struct Choice {
 }
 
 impl Choice {
+    /// A made-up name is a model's text and could spell out evidence, so it is given only where evidence may be.
+    pub fn tool_if(&self, is_shown: bool) -> Option<String> {
+        (is_shown || self.tool.parse::<Tool>().is_ok()).then(|| self.tool.clone())
+    }
+
     pub fn new(tool: &str, input: Value, why: String) -> Self {
         // A name that had to be changed must not become one of ours by it.
         let is_plain = (1..=40).contains(&tool.len()) && tool.bytes().all(|byte| byte.is_ascii_alphanumeric());

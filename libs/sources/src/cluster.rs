@@ -73,6 +73,11 @@ impl Gathered {
     }
 }
 
+/// How citations, and an agent's tools, name an entry of a ConfigMap.
+pub fn config_map_source(name: &str, key: &str) -> String {
+    format!("configmap/{name}/{key}")
+}
+
 pub struct Cluster {
     pub client: Client,
     pub namespace: String,
@@ -131,7 +136,7 @@ impl Cluster {
         let text = map.data.and_then(|mut data| data.remove(key)).map(String::into_bytes);
         let bytes = text.or_else(|| Some(map.binary_data?.remove(key)?.0));
         let bytes = bytes.ok_or_else(|| unavailable(format!("ConfigMap {name} has no key {key}.")))?;
-        Ok(Log { source: format!("configmap/{name}/{key}"), bytes, ..Log::default() })
+        Ok(Log { source: config_map_source(name, key), bytes, ..Log::default() })
     }
 
     pub(crate) fn api<K: Resource<Scope = NamespaceResourceScope, DynamicType = ()>>(&self) -> Api<K> {

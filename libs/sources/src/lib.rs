@@ -2,10 +2,12 @@
 
 mod cluster;
 mod outcomes;
+mod pages;
 mod runs;
 mod secrets;
 mod versions;
 
-pub use cluster::{Cluster, Gathered, SourceError};
+pub use cluster::{Cluster, Gathered, SourceError, config_map_source};
+pub use pages::each_listed;
 pub use runs::{Comparison, describe, failed_container, passed, waiting_for};
 pub use secrets::Secrets;

@@ -8,9 +8,9 @@ use k8s_openapi::api::{
     batch::v1::Job,
     core::v1::{Container, Pod},
 };
-use kube::{ResourceExt, api::ListParams};
+use kube::ResourceExt;
 
-use crate::{Cluster, SourceError, cluster::denied, outcomes};
+use crate::{Cluster, SourceError, cluster::denied, each_listed, outcomes};
 
 const MOST_PODS: usize = 4;
 const MOST_RUNS: usize = 10;
@@ -88,17 +88,16 @@ pub struct Comparison {
 impl Cluster {
     pub async fn compare(&self, name: &str, uid: Option<&str>) -> Result<Comparison, SourceError> {
         let subject: Job = self.subject(name, uid).await?;
-        let (mut others, mut page) = (Vec::new(), ListParams::default().limit(200));
-        loop {
-            let listed = self.api::<Job>().list(&page).await.map_err(|error| denied(error, "the list of Jobs"))?;
-            others.extend(listed.items.into_iter().filter(|job| is_sibling(job, &subject) && passed(job).is_some()));
-            others.sort_by_key(|job| std::cmp::Reverse((job.creation_timestamp(), job.name_any())));
-            others.truncate(MOST_RUNS);
-            page.continue_token = listed.metadata.continue_.filter(|token| !token.is_empty());
-            if page.continue_token.is_none() {
-                return Ok(compare(&subject, &others));
+        let mut others = Vec::new();
+        let keep_latest = |job: Job| {
+            if is_sibling(&job, &subject) && passed(&job).is_some() {
+                others.push(job);
+                others.sort_by_key(|job| std::cmp::Reverse((job.creation_timestamp(), job.name_any())));
+                others.truncate(MOST_RUNS);
             }
-        }
+        };
+        each_listed(&self.api(), 200, keep_latest).await.map_err(|error| denied(error, "the list of Jobs"))?;
+        Ok(compare(&subject, &others))
     }
 }
 

@@ -7,6 +7,7 @@ use forgeyard_domain::{
     text::printable,
 };
 use forgeyard_evidence::Redactor;
+use forgeyard_sources::config_map_source;
 use serde::Deserialize;
 
 use super::{Output, Reach, invalid, out_of_scope, refused};
@@ -22,7 +23,7 @@ pub(super) struct Input {
 
 pub(super) async fn run(reach: &mut Reach<'_>, edit: Input) -> Result<Output, StepError> {
     let mut listed = reach.spec.evidence.iter().filter_map(|evidence| evidence.config_map.as_ref());
-    let file = listed.find(|it| format!("configmap/{}/{}", it.name, it.key) == edit.source).ok_or_else(out_of_scope)?;
+    let file = listed.find(|it| config_map_source(&it.name, &it.key) == edit.source).ok_or_else(out_of_scope)?;
     let mut gathered = Default::default();
     let log = reach.cluster.config_map(&file.name, &file.key, &mut gathered).await.map_err(refused)?;
     let old = String::from_utf8(log.bytes).map_err(|_| invalid("names a file that is not UTF-8 text"))?;
