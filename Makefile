@@ -1,4 +1,4 @@
-.PHONY: demo test lint bench-evidence crds install
+.PHONY: demo test test-release lint faults fuzz bench bench-evidence crds reference install
 
 # KEEP=1 leaves the cluster running.
 demo:
@@ -8,8 +8,23 @@ demo:
 test:
 	@hack/test $(if $(filter command line,$(origin KUBECONFIG)),--kubeconfig '$(KUBECONFIG)')
 
+test-release:
+	@hack/test-release
+
 lint:
 	@hack/lint
+
+# SEED repeats a run, and COUNT sets its length.
+faults:
+	@hack/faults
+
+# TARGETS picks some, and MINUTES is the time for each.
+fuzz:
+	@hack/fuzz $(TARGETS)
+
+# PARTS picks from tasks, history and pods.
+bench:
+	@hack/bench $(PARTS)
 
 # LOGS names real logs to measure on.
 bench-evidence:
@@ -18,6 +33,10 @@ bench-evidence:
 # Writes the CRD manifests from the Rust types.
 crds:
 	@bash -c 'source hack/common.sh && FORGEYARD_WRITE_CRDS=1 cargo test --workspace --lib the_committed_manifests'
+
+# Writes docs/reference from those types, the chart's values and the command's help.
+reference:
+	@bash -c 'source hack/common.sh && FORGEYARD_WRITE_REFERENCE=1 cargo test --workspace --bins the_reference'
 
 # Installs `forgeyard`, which also works as `kubectl forgeyard`.
 install:

@@ -7,7 +7,7 @@ CACHE=${FORGEYARD_CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/forgeyard-ai}
 export CARGO_TARGET_DIR=${CARGO_TARGET_DIR:-$CACHE/target}
 export LOCAL_CLUSTER_TOOLS=$CACHE/tools/cluster
 export PATH=$CACHE/tools/client/bin:$CACHE/tools/kind/bin:$CACHE/tools/lint/bin:$PATH
-BIN=$CARGO_TARGET_DIR/debug
+BIN=$CARGO_TARGET_DIR/${FORGEYARD_PROFILE:-debug}
 MODEL=$CACHE/models/smollm2-135m-q8_0.gguf
 export BIN MODEL
 cd "$ROOT"
@@ -93,7 +93,20 @@ mcp_client() {
 build() {
   need cargo "install Rust 1.95 or later from https://rustup.rs"
   need cc "install a C compiler, such as Debian's build-essential"
-  cargo build --workspace --locked
+  cargo build --workspace --locked ${FORGEYARD_PROFILE:+--profile "$FORGEYARD_PROFILE"} "$@"
+}
+
+# Sets CLUSTER_TESTS to the binary of the tests that need a cluster.
+build_tests() {
+  build --all-targets
+  CLUSTER_TESTS=$(build --all-targets --message-format json 2>/dev/null | grep -o '"executable":"[^"]*/cluster-[^"]*' | cut -d'"' -f4)
+  export CLUSTER_TESTS
+}
+
+libraries() { ldd "$@" | awk '$2 == "=>" { print $3 } $1 ~ /^\/.*ld-linux/ { print $1 }' | sort -u; }
+
+can_run_pods_here() {
+  [[ $EUID == 0 && -d /sys/fs/cgroup/memory ]] && command -v apt-get >/dev/null && unshare --net --mount true 2>/dev/null
 }
 
 await() { # WHAT COMMAND...

@@ -1,7 +1,7 @@
 //! Tests against a real cluster, driven with kubectl as a user would. `make test` sets the cluster up and runs them.
 //!
 //! `api` needs only an API server, and runs the operator and the broker as processes with their own accounts.
-//! `e2e` needs pods.
+//! `e2e` needs pods. `chaos` restarts its cluster's API server, so `make faults` gives it one of its own.
 
 #![allow(clippy::unwrap_used, clippy::expect_used, clippy::panic, reason = "a failed helper should fail its test")]
 
@@ -60,6 +60,8 @@ mod api {
     mod triggers;
 }
 
+mod chaos;
+
 mod e2e {
     mod agents;
     mod bisect;
@@ -67,6 +69,7 @@ mod e2e {
     mod evaluation;
     mod evidence;
     mod governance;
+    mod install;
     mod main_job;
     mod pod_failures;
     mod pool;

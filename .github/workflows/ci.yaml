@@ -9,7 +9,7 @@ jobs:
   # The runner has Docker, so the tests run on kind.
   test:
     runs-on: ubuntu-24.04
-    timeout-minutes: 60
+    timeout-minutes: 90
     env:
       RUSTUP_TOOLCHAIN: 1.95.0
     steps:
@@ -25,6 +25,8 @@ jobs:
             ~/.cache/forgeyard-ai/target
             ~/.cache/forgeyard-ai/models
           key: ${{ runner.os }}-${{ hashFiles('Cargo.lock', 'hack/model') }}
+      # The fault tier mounts a small disk in a user namespace.
+      - run: sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0
       - run: .ci/run
 
   # Says on the run's summary page why it failed. The repository variable EXPLAIN_FAILURES=false turns it off.

@@ -1,8 +1,8 @@
 //! What the broker reads as itself: our own resources, and namespaces.
 
-use std::fmt::Debug;
+use std::{fmt::Debug, sync::Arc};
 
-use forgeyard_crds::{AiAgentRun, AiEvaluation, AiPolicy, AiTask, Policies, Redaction};
+use forgeyard_crds::{AiAgentRun, AiEvaluation, AiPolicy, AiProvider, AiTask, Policies, Redaction};
 use forgeyard_domain::{
     audit::Chain,
     reason::{Problem, Reason},
@@ -14,7 +14,16 @@ use k8s_openapi::{NamespaceResourceScope, api::core::v1::Namespace};
 use kube::{Api, Resource, ResourceExt, api::ListParams};
 use serde::de::DeserializeOwned;
 
-use crate::{Broker, error::BrokerError};
+use crate::{Broker, error::BrokerError, reads::Reads};
+
+/// What every step reads.
+#[derive(Default)]
+pub(crate) struct SharedReads {
+    namespaces: Reads<Namespace>,
+    policies: Reads<Vec<AiPolicy>>,
+    providers: Reads<Option<AiProvider>>,
+    evaluations: Reads<Vec<Arc<AiEvaluation>>>,
+}
 
 /// A namespace and the policies that may apply to it, as they were just now.
 pub(crate) struct Tenant {
@@ -52,11 +61,28 @@ impl Broker {
     /// A policy that cannot be read is an error, since it might have forbidden something.
     pub(crate) async fn tenant(&self, name: &str) -> kube::Result<Tenant> {
         let namespaces = Api::all(self.client.clone());
-        let list = async |namespace| Api::namespaced(self.client.clone(), namespace).list(&ListParams::default()).await;
-        let (namespace, admins, own) = tokio::try_join!(namespaces.get(name), list(&self.namespace), list(name))?;
-        let own = own.items.into_iter().filter(|_| name != self.namespace);
-        let (chain, policies) = (chain_of(&namespace), admins.items.into_iter().chain(own).collect());
+        let namespace = self.reads.namespaces.fresh(name, namespaces.get(name));
+        let (namespace, admins, own) =
+            tokio::try_join!(namespace, self.policies(&self.namespace), self.policies(name))?;
+        let own = own.into_iter().filter(|_| name != self.namespace);
+        let (chain, policies) = (chain_of(&namespace), admins.into_iter().chain(own).collect());
         Ok(Tenant { namespace, chain, install_namespace: self.namespace.clone(), policies })
+    }
+
+    async fn policies(&self, namespace: &str) -> kube::Result<Vec<AiPolicy>> {
+        let api = Api::namespaced(self.client.clone(), namespace);
+        self.reads.policies.fresh(namespace, async { Ok(api.list(&ListParams::default()).await?.items) }).await
+    }
+
+    pub(crate) async fn provider(&self, name: &str) -> kube::Result<Option<AiProvider>> {
+        self.reads.providers.fresh(name, Api::all(self.client.clone()).get_opt(name)).await
+    }
+
+    /// The admins' own, which alone count at the gate.
+    pub(crate) async fn evaluations(&self) -> kube::Result<Vec<Arc<AiEvaluation>>> {
+        let api = Api::namespaced(self.client.clone(), &self.namespace);
+        let read = async { Ok(api.list(&ListParams::default()).await?.into_iter().map(Arc::new).collect()) };
+        self.reads.evaluations.fresh(&self.namespace, read).await
     }
 
     /// `None` if there is no such namespace.

@@ -25,6 +25,7 @@ mod lookouts;
 mod metrics;
 mod purge;
 mod readers;
+mod reads;
 mod repeat;
 mod reports;
 mod server;
@@ -78,6 +79,7 @@ struct Args {
 
 struct Broker {
     client: Client,
+    reads: cluster::SharedReads,
     endpoints: endpoints::Endpoints,
     namespace: String,
     models_namespace: String,
@@ -139,6 +141,7 @@ async fn run(args: Args) -> Result<(), StartError> {
         ledger: ledger::Ledger::new(store.clone()),
         captures: captures::Captures::new(store.clone()),
         history: history::History::new(store.clone()),
+        reads: cluster::SharedReads::default(),
         store,
         signer,
         tenants: tenants::Tenants::new(client.clone(), config),

@@ -5,7 +5,7 @@ mod source;
 
 use std::io::IsTerminal;
 
-use forgeyard_client::{ClientError, Cluster, name_prefix, runs};
+use forgeyard_client::{Cluster, name_prefix, runs};
 use forgeyard_crds::{
     AiAgentRun, AiAgentRunSpec, AiAgentRunStatus, Budget, Control, PendingAction, RunBudget, Sandbox, Span, Step,
     StepKind, Subject, reading_tools,
@@ -13,7 +13,6 @@ use forgeyard_crds::{
 use forgeyard_domain::{agent::Tool, lifecycle::Action, reason::Reason, text::one_line};
 use futures::StreamExt;
 use kube::ResourceExt;
-use kube_runtime::{WatchStreamExt, watcher};
 use serde_json::json;
 
 use self::approval::{answers, decide, is_yes};
@@ -87,9 +86,8 @@ fn stopped(run: &AiAgentRun) -> Result<(), CliError> {
 
 /// Tells each step as it ends, on stderr.
 async fn follow(cluster: &Cluster, mut run: AiAgentRun) -> Result<AiAgentRun, CliError> {
-    let (api, name) = (cluster.api::<AiAgentRun>(), run.name_any());
     let (mut told, mut shown, mut progress) = (0, None, Progress::default());
-    let mut changes = watcher::watch_object(api.clone(), &name).default_backoff().boxed();
+    let mut changes = cluster.changes(&run).fuse();
     let (mut lines, mut is_asking) = (answers(), false);
     loop {
         let status = run.status.clone().unwrap_or_default();
@@ -114,11 +112,7 @@ async fn follow(cluster: &Cluster, mut run: AiAgentRun) -> Result<AiAgentRun, Cl
             None => progress.spin(run.succeeded().map_or("Waiting for the operator.", |condition| &condition.message)),
         }
         tokio::select! {
-            change = changes.next() => match change {
-                Some(Ok(Some(changed))) if changed.uid() == run.uid() => run = changed,
-                Some(Err(_)) => run = api.get(&name).await?,
-                _ => return Err(ClientError::Deleted(format!("AiAgentRun {name}")).into()),
-            },
+            changed = changes.select_next_some() => run = changed?,
             Some(line) = lines.recv(), if pending.is_some() && is_asking => {
                 let action = if is_yes(&line) { Action::Approve } else { Action::Deny };
                 if let Err(error) = decide(cluster, &run, action, pending).await {

@@ -16,6 +16,8 @@ mod progress;
 mod purge;
 mod recommendations;
 mod records;
+#[cfg(test)]
+mod reference;
 mod repeats;
 mod runs;
 mod studies;

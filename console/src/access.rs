@@ -17,13 +17,13 @@ enum Credentials {
 impl Access {
     /// Every request acts with the kubeconfig, so the server must listen on loopback alone.
     pub async fn own(location: &Location) -> Result<Self, ClientError> {
-        Ok(Self(Credentials::Own(location.connect_with(config(location).await?)?)))
+        Ok(Self(Credentials::Own(location.connect_with(location.config_without_retries().await?)?)))
     }
 
     /// Each request acts with its own bearer token. The kubeconfig only says where the cluster is.
     pub async fn bearer(location: Location) -> Result<Self, ClientError> {
         // A client certificate would win over the token, and impersonation would go with it.
-        let mut config = config(&location).await?;
+        let mut config = location.config_without_retries().await?;
         config.auth_info = AuthInfo::default();
         Ok(Self(Credentials::Bearer(location, Box::new(config))))
     }
@@ -48,13 +48,6 @@ impl Access {
             None => cluster,
         })
     }
-}
-
-async fn config(location: &Location) -> Result<Config, ClientError> {
-    let mut config = location.config().await?;
-    // With the broker down, the API server answers 503, and a page should say so at once.
-    config.default_retry = false;
-    Ok(config)
 }
 
 fn bearer_token(headers: &HeaderMap) -> Option<&str> {

@@ -49,17 +49,17 @@ spec:
             description: What to find out, with which tools and within which limits. Only control can be changed.
             properties:
               budget:
-                description: 'Hard limits. Policy fills in and caps them: see status.budget.'
+                description: 'Hard limits, with a task''s defaults. Policy fills in and caps them: see status.budget. Time that is spent paused or waiting for approval does not count.'
                 nullable: true
                 properties:
                   maxCost:
-                    description: Cost over all attempts at the providers' prices, as a decimal string such as "0.10". Without a policy, no limit.
+                    description: Cost over all attempts at the providers' prices, as a decimal string such as "0.10".
                     maxLength: 16
                     nullable: true
                     pattern: ^[0-9]{1,9}(\.[0-9]{1,6})?$
                     type: string
                   maxDuration:
-                    description: Time for the whole task, with waiting for the subject, queueing and a cold start. Without a policy, 15m.
+                    description: Time for the whole, with waiting for the subject, queueing and a cold start.
                     maxLength: 20
                     nullable: true
                     type: string
@@ -81,7 +81,7 @@ spec:
                     nullable: true
                     type: integer
                   maxTotalTokens:
-                    description: Prompt and generated tokens over all attempts. Without a policy, 40000.
+                    description: Prompt and generated tokens over all attempts.
                     format: int64
                     maximum: 100000000.0
                     minimum: 0.0
@@ -574,13 +574,13 @@ spec:
                 nullable: true
                 properties:
                   maxCost:
-                    description: Cost over all attempts at the providers' prices, as a decimal string such as "0.10". Without a policy, no limit.
+                    description: Cost over all attempts at the providers' prices, as a decimal string such as "0.10".
                     maxLength: 16
                     nullable: true
                     pattern: ^[0-9]{1,9}(\.[0-9]{1,6})?$
                     type: string
                   maxDuration:
-                    description: Time for the whole task, with waiting for the subject, queueing and a cold start. Without a policy, 15m.
+                    description: Time for the whole, with waiting for the subject, queueing and a cold start.
                     maxLength: 20
                     nullable: true
                     type: string
@@ -602,7 +602,7 @@ spec:
                     nullable: true
                     type: integer
                   maxTotalTokens:
-                    description: Prompt and generated tokens over all attempts. Without a policy, 40000.
+                    description: Prompt and generated tokens over all attempts.
                     format: int64
                     maximum: 100000000.0
                     minimum: 0.0

@@ -100,7 +100,7 @@ pub struct AiAgentRunSpec {
     /// If true, code takes each capability once, in the order listed, and no model plans or picks a step.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub fixed_order: bool,
-    /// Hard limits. Policy fills in and caps them: see status.budget.
+    /// Hard limits, with a task's defaults. Policy fills in and caps them: see status.budget. Time that is spent paused or waiting for approval does not count.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub budget: Option<RunBudget>,
     /// What a reproduction, a bisect and a repair run. A person writes it, and no model can change it.

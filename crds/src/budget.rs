@@ -16,14 +16,14 @@ const DEFAULT_MAX_TOTAL_TOKENS: i64 = 40_000;
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct Budget {
-    /// Time for the whole task, with waiting for the subject, queueing and a cold start. Without a policy, 15m.
+    /// Time for the whole, with waiting for the subject, queueing and a cold start.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub max_duration: Option<Span>,
-    /// Prompt and generated tokens over all attempts. Without a policy, 40000.
+    /// Prompt and generated tokens over all attempts.
     #[serde(skip_serializing_if = "Option::is_none")]
     #[schemars(range(min = 0, max = 100_000_000))]
     pub max_total_tokens: Option<i64>,
-    /// Cost over all attempts at the providers' prices, as a decimal string such as "0.10". Without a policy, no limit.
+    /// Cost over all attempts at the providers' prices, as a decimal string such as "0.10".
     #[serde(skip_serializing_if = "Option::is_none")]
     pub max_cost: Option<Money>,
 }

@@ -33,7 +33,7 @@ use crate::{
     validation = Rule::new("[has(self.github), has(self.gitlab), has(self.jenkins), has(self.prometheus), has(self.slack), has(self.webhook)].filter(set, set).size() == 1")
         .message("set exactly one of github, gitlab, jenkins, prometheus, slack and webhook"),
     validation = Rule::new("!has(self.grants) || self.grants.all(g, (has(self.slack) || has(self.webhook)) ? g.allow == ['Notify'] : has(self.prometheus) ? g.allow == ['Read'] : !('Notify' in g.allow) && has(g.repositories))")
-        .message("a grant for slack or webhook allows [Notify], and one for prometheus [Read]. One for a CI service lists repositories, and allows Read or Comment")
+        .message("a grant for slack or webhook allows [Notify], and one for prometheus [Read]. One for a CI service lists repositories, and allows Read, Comment or Propose")
 )]
 pub struct AiConnectionSpec {
     /// GitHub or GitHub Enterprise.

@@ -86,7 +86,7 @@ pub struct AiTaskSpec {
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     #[schemars(length(max = 8))]
     pub data_classes: Vec<DataClass>,
-    /// Hard limits on time, tokens and cost. Policy fills in and caps them: see status.budget.
+    /// Hard limits on time, tokens and cost. Policy fills in and caps them: see status.budget. With no policy, 15m, 40000 tokens and any cost.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub budget: Option<Budget>,
     /// If true, no model sees the evidence, and a rules provider answers.

@@ -33,13 +33,11 @@ pub struct Settings {
 impl Settings {
     /// Anew for each call, so that the server starts with no cluster and follows a new login.
     async fn cluster(&self, namespace: Option<&str>) -> Result<Cluster, ClientError> {
-        let mut config = self.location.config().await?;
+        let mut config = self.location.config_without_retries().await?;
         // A login plugin that prompted would read the protocol's input.
         if let Some(plugin) = &mut config.auth_info.exec {
             plugin.interactive_mode = Some(ExecInteractiveMode::Never);
         }
-        // The API server says 503 of a broker that has no pod, and retries would outlast the call.
-        config.default_retry = false;
         let cluster = self.location.connect_with(config)?;
         namespace.map_or(Ok(cluster.clone()), |namespace| cluster.within(namespace))
     }

@@ -51,7 +51,7 @@ pub(crate) async fn reconcile(run: Arc<AiAgentRun>, operator: Arc<Operator>) -> 
     }
     calls.set(&*run, run.request(), decision.call, wrote, &operator.cache.runs);
     if let Some((reason, note)) = transition(&run.status.clone().unwrap_or_default(), &decision.status) {
-        status::announce(&operator.events, &*run, reason, note.to_owned());
+        status::announce(&operator.client, &*run, reason, note.to_owned());
     }
     Ok(decision.wake)
 }

@@ -29,6 +29,9 @@ pub(crate) use self::wake::{RunWaker, Waker, Wakers, queues};
 use self::watch::Watch;
 use crate::{broker::Broker, calls::Calls, lifecycle::Recommendations, pod};
 
+/// A whole page is in memory while it is read, even of objects that are not kept.
+const PAGE_SIZE: u32 = 100;
+
 /// The bounds that every watched kind meets.
 pub(crate) trait Kind:
     Resource<DynamicType = ()> + Clone + DeserializeOwned + Debug + Send + Sync + 'static
@@ -91,7 +94,7 @@ impl Cache {
             deleted_pods: Arc::default(),
         };
         let watch = Watch { cache: cache.clone(), sinks: Arc::new(sinks) };
-        let all = watcher::Config::default;
+        let all = || watcher::Config::default().page_size(PAGE_SIZE);
         let mut watches = JoinSet::new();
         watches.spawn(watch.clone().run(
             Api::all(client.clone()),

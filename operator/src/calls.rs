@@ -9,8 +9,8 @@ use std::{
 };
 
 use forgeyard_crds::owner_of;
-use forgeyard_domain::step::{RunKind, StepRequest, StepResult};
-use forgeyard_service::trace;
+use forgeyard_domain::step::{GATHER_STEP, RunKind, StepRequest, StepResult};
+use forgeyard_service::{Turns, trace};
 use jiff::Timestamp;
 use kube::ResourceExt;
 use kube_runtime::reflector::{ObjectRef, Store};
@@ -25,6 +25,11 @@ use crate::{
 
 const FIRST_PAUSE: Duration = Duration::from_millis(250);
 const LONGEST_PAUSE: Duration = Duration::from_secs(4);
+/// A backlog waits here, where it costs little, and not as a connection each to the broker and the API server.
+const AT_ONCE: usize = 32;
+const PER_TENANT: usize = 16;
+/// A call that takes longer is waiting for a model or a CI service, and need not hold up the next.
+const LONGEST_TURN: Duration = Duration::from_secs(1);
 
 /// The latest that a call has heard.
 #[derive(Clone, Debug)]
@@ -55,13 +60,17 @@ struct Run {
 pub(crate) struct Calls {
     broker: Arc<Broker>,
     waker: RunWaker,
+    /// Apart, so that neither new tasks nor those under way wait for all of the others.
+    gathering: Arc<Turns>,
+    later: Arc<Turns>,
     /// By the uid of the task or run.
     runs: Mutex<HashMap<String, Run>>,
 }
 
 impl Calls {
     pub(crate) fn new(broker: Arc<Broker>, waker: RunWaker) -> Self {
-        Self { broker, waker, runs: Mutex::default() }
+        let turns = || Arc::new(Turns::new(AT_ONCE, PER_TENANT));
+        Self { broker, waker, gathering: turns(), later: turns(), runs: Mutex::default() }
     }
 
     /// Whether this copy is older than the operator's own last write, and so names a step that is over.
@@ -126,11 +135,11 @@ impl Calls {
         // It outlives the reconcile that starts it.
         let span = trace::of_object(span, Some(owner_of(&uid)));
         let (broker, waker, heard) = (self.broker.clone(), self.waker.clone(), Arc::new(Mutex::new(None)));
-        let latest = heard.clone();
+        let (latest, turns) = (heard.clone(), if step == GATHER_STEP { &self.gathering } else { &self.later }.clone());
         let asking = async move {
             let mut pause = FIRST_PAUSE;
             loop {
-                let result = broker.run(&uid, step, &request).await;
+                let result = in_turn(&turns, &request.namespace, || broker.run(&uid, step, &request)).await;
                 let is_final = result.as_ref().is_ok_and(|result| !matches!(result, StepResult::NotYet { .. }));
                 // A sandbox that has moved on will soon do so again, and its Jobs run one after another.
                 let is_news = |heard: &Heard| result.as_ref().is_ok_and(|new| heard.result.as_ref() != Ok(new));
@@ -163,5 +172,34 @@ impl Calls {
                 tracing::warn!(%error, uid, step, "cannot cancel a step; it ends at the task's deadline");
             }
         });
+    }
+}
+
+async fn in_turn<F: Future>(turns: &Turns, tenant: &str, call: impl FnOnce() -> F) -> F::Output {
+    let turn = turns.turn(tenant).await;
+    let mut call = Box::pin(call());
+    if let Ok(output) = tokio::time::timeout(LONGEST_TURN, &mut call).await {
+        return output;
+    }
+    drop(turn);
+    call.await
+}
+
+#[cfg(test)]
+mod tests {
+    use std::{cell::Cell, future::pending};
+
+    use futures::FutureExt;
+
+    use super::*;
+
+    #[tokio::test]
+    async fn a_call_waits_for_its_turn_but_not_for_a_slow_call_to_end() {
+        let (turns, has_begun) = (Turns::new(1, 1), Cell::new(false));
+        let mut slow = Box::pin(in_turn(&turns, "a", pending::<()>));
+        let mut next = Box::pin(in_turn(&turns, "a", async || has_begun.set(true)));
+        assert!((&mut slow).now_or_never().or((&mut next).now_or_never()).is_none() && !has_begun.get());
+        futures::future::select(slow, next).await;
+        assert!(has_begun.get());
     }
 }

@@ -22,7 +22,7 @@ pub(crate) async fn reconcile(
         let conditions = Conditions { before, generation, now, why: &why }.of_config();
         let new = AiConnectionStatus { observed_generation: generation, conditions };
         if status::write(&Api::all(operator.client.clone()), &*connection, old, &new).await? {
-            status::announce_readiness(&operator.events, &*connection, before, &new.conditions);
+            status::announce_readiness(&operator.client, &*connection, before, &new.conditions);
         }
     }
     let pause = match why.reason {

@@ -50,7 +50,7 @@ pub(crate) async fn reconcile(decision: Arc<AiDecision>, operator: Arc<Operator>
     let new = AiDecisionStatus { observed_generation: generation, conditions };
     status::write(&api, &decision, decision.status.as_ref(), &new).await?;
     if succeeded != Truth::Unknown {
-        status::announce(&operator.events, &decision, why.reason, why.message);
+        status::announce(&operator.client, &decision, why.reason, why.message);
     }
     Ok((succeeded == Truth::Unknown).then(|| now + ASK_AGAIN_AFTER))
 }

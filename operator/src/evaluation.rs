@@ -43,7 +43,7 @@ pub(crate) async fn reconcile(
             Reason::Succeeded => "Every case has been scored. Read status.result.",
             _ => "The evaluation was stopped. Read its Succeeded condition.",
         };
-        status::announce(&operator.events, &*evaluation, end.reason, note.to_owned());
+        status::announce(&operator.client, &*evaluation, end.reason, note.to_owned());
         trace::ended("ai.task", &*evaluation, end.reason, &[]);
         let ended = AiEvaluation { status: Some(decision.status.clone()), ..(*evaluation).clone() };
         let reason = if falls_short(&operator, ended, now) { Reason::EvaluationFailed } else { end.reason };

@@ -2,7 +2,11 @@
 //!
 //! Finished tasks are not cached, so this keeps the little that it needs of each.
 
-use std::{cmp::Reverse, collections::HashMap, time::Duration};
+use std::{
+    cmp::Reverse,
+    collections::HashMap,
+    time::{Duration, Instant},
+};
 
 use forgeyard_crds::{AiTask, AiTaskSpec, Policies, VIEWED_ANNOTATION};
 use forgeyard_domain::{digest::Digest, lifecycle::LifecycleState, recommendation::GeneratedBy};
@@ -17,6 +21,8 @@ use crate::{Operator, status};
 
 /// Each pass looks at every recommendation, so a burst of changes shares one.
 const PASSES_APART: Duration = Duration::from_millis(250);
+/// However many there are, passes take no more than one part in this many of a core.
+const IDLE_PER_PASS: u32 = 100;
 const RETRY_AFTER: SignedDuration = SignedDuration::from_secs(2);
 
 /// A task's namespace and name.
@@ -105,14 +111,16 @@ pub(crate) async fn forever(operator: &Operator) {
                 Policies::of(policies.iter().map(AsRef::as_ref), &operator.namespace, namespace, tenant.labels());
             Some(policies.retention().recommendations)
         };
+        let started = Instant::now();
         let (due, mut next) = decide(&recommendations.all.lock(), lifetime, now);
+        let apart = PASSES_APART.max(started.elapsed() * IDLE_PER_PASS);
         for due in due {
             if let Err(error) = apply(operator, &due).await {
                 tracing::debug!(%error, "cannot write a recommendation's state");
                 next = Some(now + RETRY_AFTER);
             }
         }
-        tokio::time::sleep(PASSES_APART).await;
+        tokio::time::sleep(apart).await;
         let pause =
             next.map_or(Duration::MAX, |next| next.duration_since(Timestamp::now()).try_into().unwrap_or_default());
         let _ = tokio::time::timeout(pause, recommendations.changed.notified()).await;

@@ -45,7 +45,6 @@ use kube::{
 use kube_runtime::{
     Controller,
     controller::{Action, Config},
-    events::Recorder,
     reflector::{ObjectRef, Store},
 };
 use tracing::Instrument;
@@ -88,7 +87,6 @@ struct Operator {
     calls: Arc<calls::Calls>,
     traffic: provider::Traffic,
     expiries: trigger::Expiries,
-    events: Recorder,
     metrics: Arc<Metrics>,
 }
 
@@ -153,7 +151,6 @@ async fn lead(client: Client, args: Args, metrics: Arc<Metrics>) -> Result<(), R
     cache.ready().await.map_err(|_| RunError::WatchEnded)?;
     metrics.lead(cache.clone());
 
-    let events = Recorder::new(client.clone(), NAME.into());
     let operator = Arc::new(Operator {
         client,
         namespace: args.namespace,
@@ -163,7 +160,6 @@ async fn lead(client: Client, args: Args, metrics: Arc<Metrics>) -> Result<(), R
         calls,
         traffic,
         expiries: trigger::Expiries::default(),
-        events,
         metrics,
     });
     tracing::info!("reconciling");

@@ -19,7 +19,7 @@ pub(crate) async fn reconcile(policy: Arc<AiPolicy>, operator: Arc<Operator>) ->
     let api = Api::namespaced(operator.client.clone(), &policy.namespace().unwrap_or_default());
     if status::write(&api, &*policy, policy.status.as_ref(), &new).await? {
         let before = policy.status.as_ref().map_or(&[][..], |status| &status.conditions);
-        status::announce_readiness(&operator.events, &*policy, before, &new.conditions);
+        status::announce_readiness(&operator.client, &*policy, before, &new.conditions);
     }
     Ok(None)
 }

@@ -71,7 +71,7 @@ pub(crate) async fn reconcile(provider: Arc<AiProvider>, operator: Arc<Operator>
         || operator.cache.pods.find(|pod| pod::label(pod, PROVIDER_LABEL) == name).is_some();
     // Read live: a cache that lacked the last claim would give one pod to two tasks.
     let pods = if has_pods { api.list(&ListParams::default().labels(PROVIDER_LABEL)).await?.items } else { Vec::new() };
-    let (waiters, record) = operator.traffic.share(&provider, waiters(&operator, &name), now);
+    let (waiters, record) = operator.traffic.share(&provider, || waiters(&operator, &name), now);
     let retry_at = record.health.and_then(|health| health.retry_at);
     let managed_with_key = provider.spec.managed.as_ref().zip(operator.broker.token_key());
     let template = managed_with_key.map(|(managed, key)| Template::new(&provider, managed, &operator.pods, &key));
@@ -119,15 +119,15 @@ pub(crate) async fn reconcile(provider: Arc<AiProvider>, operator: Arc<Operator>
     let old = provider.status.clone().unwrap_or_default();
     let new = decide(&provider, count, health, record, policy::any_egress(&operator), now);
     if status::write(&Api::all(operator.client.clone()), &*provider, provider.status.as_ref(), &new).await? {
-        status::announce_readiness(&operator.events, &*provider, &old.conditions, &new.conditions);
+        status::announce_readiness(&operator.client, &*provider, &old.conditions, &new.conditions);
         let is_open = |status: &AiProviderStatus| status.health.is_some_and(|health| health.circuit == Circuit::Open);
         if is_open(&new) && !is_open(&old) {
             let note = "It keeps failing, so tasks pass it over for now. Read status.health.".to_owned();
-            status::announce(&operator.events, &*provider, Reason::CircuitOpen, note);
+            status::announce(&operator.client, &*provider, Reason::CircuitOpen, note);
         }
         if let Some(failure) = new.last_failure.filter(|failure| Some(failure) != old.last_failure.as_ref()) {
             status::announce(
-                &operator.events,
+                &operator.client,
                 &*provider,
                 failure.reason,
                 "An inference pod failed. Read status.lastFailure.".to_owned(),

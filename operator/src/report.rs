@@ -71,7 +71,7 @@ async fn deliver(operator: &Operator, task: &ObjectRef<AiTask>) -> Result<bool, 
         );
         if !is_expected && old.reports.get(position).is_none_or(|old| old.outcome != *outcome) {
             let note = format!("The report through {connection} was not delivered. Read status.reports.");
-            status::announce(&operator.events, &found, *outcome, note);
+            status::announce(&operator.client, &found, *outcome, note);
         }
     }
     Ok(new.reports.iter().all(|delivery| delivery.finished_at.is_some()))

@@ -52,11 +52,11 @@ pub(crate) async fn reconcile(route: Arc<ModelRoute>, operator: Arc<Operator>) -
     if status::write(&Api::namespaced(operator.client.clone(), &namespace), &*route, route.status.as_ref(), &new)
         .await?
     {
-        status::announce_readiness(&operator.events, &*route, &old.conditions, &new.conditions);
+        status::announce_readiness(&operator.client, &*route, &old.conditions, &new.conditions);
         let was_used = |name: &str| old.candidates.iter().any(|it| it.provider == name && it.reason == Reason::Ready);
         for lost in new.candidates.iter().filter(|it| it.reason != Reason::Ready && was_used(&it.provider)) {
             let note = format!("Tasks now pass {} over. Read status.candidates.", lost.provider);
-            status::announce(&operator.events, &*route, lost.reason, note);
+            status::announce(&operator.client, &*route, lost.reason, note);
         }
     }
     for renewal in renewals {

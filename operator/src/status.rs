@@ -3,7 +3,7 @@
 use forgeyard_crds::conditions::{self, Condition, READY};
 use forgeyard_domain::reason::Reason;
 use kube::{
-    Api, ResourceExt,
+    Api, Client, ResourceExt,
     api::{Patch, PatchParams},
 };
 use kube_runtime::events::{Event, EventType, Recorder};
@@ -52,16 +52,16 @@ fn changes(old: &Value, new: &Value) -> Map<String, Value> {
 }
 
 /// Logs a transition and makes an Event of it. Anyone may read Events, so `note` holds no log or model text.
-pub(crate) fn announce<K: Kind>(events: &Recorder, object: &K, reason: Reason, note: String) {
+pub(crate) fn announce<K: Kind>(client: &Client, object: &K, reason: Reason, note: String) {
     log(object, reason, &note);
-    publish(events, object, reason, note);
+    publish(client, object, reason, note);
 }
 
 fn log<K: Kind>(object: &K, reason: Reason, note: &str) {
     tracing::info!(kind = %K::kind(&()), namespace = object.namespace(), name = object.name_any(), %reason, "{note}");
 }
 
-fn publish<K: Kind>(events: &Recorder, object: &K, reason: Reason, note: String) {
+fn publish<K: Kind>(client: &Client, object: &K, reason: Reason, note: String) {
     let is_normal = matches!(
         reason,
         Reason::Succeeded | Reason::Starting | Reason::Ready | Reason::AwaitingApproval | Reason::Cancelled
@@ -73,7 +73,8 @@ fn publish<K: Kind>(events: &Recorder, object: &K, reason: Reason, note: String)
         action: "Reconcile".to_owned(),
         secondary: None,
     };
-    let (events, reference) = (events.clone(), object.object_ref(&()));
+    // A recorder that was kept would hold minutes of Events, and go through them all for each new one.
+    let (events, reference) = (Recorder::new(client.clone(), crate::NAME.into()), object.object_ref(&()));
     tokio::spawn(async move {
         if let Err(error) = events.publish(&event, &reference).await {
             tracing::warn!(%error, "cannot record an Event");
@@ -82,12 +83,12 @@ fn publish<K: Kind>(events: &Recorder, object: &K, reason: Reason, note: String)
 }
 
 /// For a kind that stays: an Event when the reason of its Ready condition changes.
-pub(crate) fn announce_readiness<K: Kind>(events: &Recorder, object: &K, before: &[Condition], after: &[Condition]) {
+pub(crate) fn announce_readiness<K: Kind>(client: &Client, object: &K, before: &[Condition], after: &[Condition]) {
     let was = conditions::find(before, READY).map(|ready| ready.reason);
     if let Some(ready) = conditions::find(after, READY).filter(|ready| Some(ready.reason) != was) {
         // The message may quote a spec or a server, and logs are read outside the object's namespace.
         log(object, ready.reason, "Its readiness has changed. Read its Ready condition.");
-        publish(events, object, ready.reason, ready.message.clone());
+        publish(client, object, ready.reason, ready.message.clone());
     }
 }
 

@@ -58,7 +58,7 @@ pub(crate) async fn reconcile(trigger: Arc<AiTrigger>, operator: Arc<Operator>) 
     let new = observed.status(done, rejection);
     if status::write(&api, trigger, trigger.status.as_ref(), &new).await? {
         let before = trigger.status.as_ref().map_or(&[][..], |status| &status.conditions);
-        status::announce_readiness(&operator.events, trigger, before, &new.conditions);
+        status::announce_readiness(&operator.client, trigger, before, &new.conditions);
     }
     let expires = operator.expiries.expire(&tasks, trigger, now).await?;
     Ok(Some(expires.min(now + if is_stuck { RETRY_AFTER } else { LOOK_AGAIN })))

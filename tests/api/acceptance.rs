@@ -19,6 +19,12 @@ fn every_test_that_the_manual_names_exists() {
 }
 
 #[test]
+fn the_chart_has_the_version_of_the_code() {
+    let chart = manifest("charts/forgeyard-ai/Chart.yaml");
+    assert_eq!([text(&chart["version"]), text(&chart["appVersion"])], [env!("CARGO_PKG_VERSION"); 2]);
+}
+
+#[test]
 fn our_own_workflow_needs_no_explanation_to_pass() {
     let jobs = manifest(".github/workflows/ci.yaml")["jobs"].take();
     let explain = &jobs["explain"];

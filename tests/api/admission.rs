@@ -85,7 +85,7 @@ fn connections_triggers_and_runs_are_validated() {
         [{"github": {"tokenSecretRef": {"name": "a", "key": "b"}}}, "exactly one of app and tokenSecretRef"],
         [{"github": {"url": "https://user:key@git.example.com"}}, "should match"],
         [grant(json!({"allow": ["Read"]})), "lists repositories"],
-        [grant(json!({"allow": ["Notify"], "repositories": ["a/b"]})), "allows Read or Comment"],
+        [grant(json!({"allow": ["Notify"], "repositories": ["a/b"]})), "allows Read, Comment or Propose"],
     ]);
     check("AiConnection", &manifest("examples/connection-github.yaml")["spec"], cases);
     let watching = |repository| json!({"when": {"runFailed": {"repositories": [repository]}}});

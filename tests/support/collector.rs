@@ -8,6 +8,7 @@ use opentelemetry_proto::tonic::{
     trace::v1::status::StatusCode,
 };
 use prost::Message;
+use serde_json::{Value, json};
 
 use super::*;
 
@@ -28,8 +29,15 @@ pub(crate) struct Span {
 #[derive(Debug)]
 pub(crate) struct Trace(pub(crate) BTreeMap<String, Span>);
 
-impl MockServer {
-    pub(crate) fn spans(&self) -> Vec<Span> {
+pub(crate) trait Collector {
+    fn spans(&self) -> Vec<Span>;
+
+    /// The trace whose id is the object's uid, once it has each of these [paths](Trace::path).
+    fn trace_with(&self, object: &Value, paths: &[&str]) -> Trace;
+}
+
+impl Collector for MockServer {
+    fn spans(&self) -> Vec<Span> {
         let requests = self.requests().into_iter().map(|(headers, body)| {
             assert_eq!(headers["content-type"], "application/x-protobuf");
             ExportTraceServiceRequest::decode(body).unwrap()
@@ -50,9 +58,8 @@ impl MockServer {
         by_service.collect()
     }
 
-    /// The trace whose id is the object's uid, once it has each of these [paths](Trace::path).
     #[track_caller]
-    pub(crate) fn trace_with(&self, object: &Value, paths: &[&str]) -> Trace {
+    fn trace_with(&self, object: &Value, paths: &[&str]) -> Trace {
         let id = text(&object["metadata"]["uid"]).replace('-', "");
         until(
             || Trace(self.spans().into_iter().filter(|span| span.trace == id).map(|it| (it.id.clone(), it)).collect()),

@@ -1,9 +1,9 @@
 //! Whether a provider may be asked. The operator has decided that too, and the broker does not take its word.
 
-use forgeyard_crds::{AiEvaluation, AiProvider};
+use forgeyard_crds::AiProvider;
 use forgeyard_domain::step::{Context, RunKind};
 use jiff::Timestamp;
-use kube::{Api, ResourceExt, api::ListParams};
+use kube::ResourceExt;
 
 use crate::{
     Broker,
@@ -19,8 +19,7 @@ pub(crate) async fn admitted(
     name: &str,
     context: &Context,
 ) -> Result<AiProvider, StepError> {
-    let provider = Api::<AiProvider>::all(broker.client.clone()).get_opt(name).await?;
-    let provider = provider.ok_or_else(|| AiProvider::not_found(name))?;
+    let provider = broker.provider(name).await?.ok_or_else(|| AiProvider::not_found(name))?;
     match step.kind == RunKind::AiEvaluation && tenant.is_install_namespace() {
         true => provider.takes(&context.data_classes)?,
         false => provider.admits(tenant.namespace.labels(), &context.data_classes)?,
@@ -41,7 +40,6 @@ pub(super) async fn gate(
     if !step.task.spec.is_gated(step.kind) || !tenant.policies().has_gate() || provider.spec.rules.is_some() {
         return Ok(());
     }
-    let api = Api::<AiEvaluation>::namespaced(broker.client.clone(), &broker.namespace);
-    let evaluations = api.list(&ListParams::default()).await?.items;
+    let evaluations = broker.evaluations().await?;
     Ok(tenant.policies().admit_model(provider, version, &evaluations, Timestamp::now())?)
 }

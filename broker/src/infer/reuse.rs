@@ -7,7 +7,7 @@ use kube::ResourceExt;
 use serde_json::json;
 use ulid::Ulid;
 
-use super::{Asking, is_from_the_server};
+use super::{Asking, consult::is_from_the_server};
 use crate::{
     answers::{Answer, Request},
     step::StepError,

@@ -18,10 +18,10 @@ pub(crate) struct Eval {
     /// Exit with 1 unless the score is at least this, such as Grounding=0.8
     #[arg(long, value_name = "CATEGORY=SCORE", value_delimiter = ',', value_parser = minimum)]
     pub(crate) min: Vec<(Metric, f64)>,
-    /// How long all cases may take [default: 2h]
+    /// How long all cases may take [default: 2h for each provider]
     #[arg(long, value_parser = duration)]
     pub(crate) timeout: Option<SignedDuration>,
-    /// The most tokens that they may use [default: 1000000]
+    /// The most tokens that they may use [default: 1000000 for each provider]
     #[arg(long, value_name = "TOKENS", value_parser = clap::value_parser!(i64).range(1..=100_000_000))]
     pub(crate) max_total_tokens: Option<i64>,
     /// Keep each case's score in this file, and go on from those that it has

@@ -75,6 +75,7 @@ pub(crate) enum Audit {
     },
     /// Print one record
     Show {
+        /// From `audit list`
         #[arg(value_parser = |text: &str| text.parse::<Ulid>().map_err(|_| "expected an id from `audit list`"))]
         id: Ulid,
         /// Print the exact bytes that an Egress record says were sent

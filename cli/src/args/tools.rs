@@ -16,7 +16,7 @@ pub(crate) struct Doctor {
 
 #[derive(clap::Args)]
 pub(crate) struct Mcp {
-    /// A folder whose logs the client may have read. The default is the working directory and the temporary one
+    /// A folder whose logs the client may have read. The default is the working directory and the temporary one, unless it holds your home directory
     #[arg(long = "root", value_name = "FOLDER", value_hint = clap::ValueHint::DirPath)]
     pub(crate) roots: Vec<PathBuf>,
     /// A class of text to give the client besides Public and Internal, if you may read it, such as SourceCode

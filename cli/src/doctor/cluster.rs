@@ -54,10 +54,7 @@ pub(super) async fn reach(args: &ClusterArgs, limit: Duration) -> Result<Reached
 
 async fn greet(args: &ClusterArgs) -> Result<Reached, ClientError> {
     let location = args.location("cli");
-    let mut config = location.config().await?;
-    // The API server says 503 of a broker that has no pod, and retries would hide that until time was up.
-    config.default_retry = false;
-    let cluster = location.connect_with(config)?;
+    let cluster = location.connect_with(location.config_without_retries().await?)?;
     let user = cluster.user().await?;
     let request = Request::get("/version").body(Body::empty()).map_err(kube::Error::HttpError)?;
     let response = cluster.client.send(request).await?;

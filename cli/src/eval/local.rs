@@ -1,6 +1,9 @@
 //! An evaluation with no cluster, by the same steps that the broker takes.
 
+use std::time::Duration;
+
 use forgeyard_advisor::Room;
+use forgeyard_crds::AiEvaluation;
 use forgeyard_domain::{
     budget::{Price, Usage},
     digest::Digest,
@@ -28,9 +31,6 @@ use crate::{
     local::{ApiKey, adapter, model_key},
     progress::Progress,
 };
-
-const USUAL_TIME: SignedDuration = SignedDuration::from_hours(2);
-const USUAL_TOKENS: i64 = 1_000_000;
 
 fn examinee(provider: &str, suite: &Suite) -> Examinee {
     let (provider, suite) = (provider.to_owned(), suite.digest());
@@ -64,12 +64,13 @@ pub(super) async fn evaluate(asked: &Eval) -> Result<Scores, CliError> {
     let cases = suite.stage(&redactor)?;
     let mut resume = Resume::open(asked.resume.as_deref(), &mut of)?;
 
-    let deadline = Instant::now() + asked.timeout.unwrap_or(USUAL_TIME).unsigned_abs();
+    let deadline = Instant::now()
+        + asked.timeout.map_or(Duration::from_secs(AiEvaluation::DEFAULT_SECONDS), SignedDuration::unsigned_abs);
     let mut progress = Progress::default();
     for (position, case) in cases.iter().enumerate().skip(resume.done.len()) {
         let place = format!("case {} of {}", position + 1, cases.len());
         progress.say(&format!("Asking {place}: {}", case.name()));
-        let left = asked.max_total_tokens.unwrap_or(USUAL_TOKENS) - resume.usage().tokens();
+        let left = asked.max_total_tokens.unwrap_or(AiEvaluation::DEFAULT_TOKENS) - resume.usage().tokens();
         let late = |_| Err(Reason::DeadlineExceeded.because("It did not finish within --timeout."));
         let done = timeout_at(deadline, put(case, &model, left)).await.unwrap_or_else(late).and_then(
             |(score, usage, version)| {

@@ -15,10 +15,11 @@ use crate::{
     conditions::{self, Condition},
 };
 
-const DEFAULT_SECONDS: u64 = 2 * 3600;
-const DEFAULT_TOKENS: i64 = 1_000_000;
-
 impl AiEvaluation {
+    /// For each provider.
+    pub const DEFAULT_SECONDS: u64 = 2 * 3600;
+    pub const DEFAULT_TOKENS: i64 = 1_000_000;
+
     pub fn succeeded(&self) -> Option<&Condition> {
         conditions::find(&self.status.as_ref()?.conditions, conditions::SUCCEEDED)
     }
@@ -46,8 +47,8 @@ impl AiEvaluation {
     pub fn budget(&self) -> Budget {
         let providers = 1 + u8::from(self.spec.baseline.is_some());
         let usual = Budget {
-            max_duration: Some(Span::from_secs(DEFAULT_SECONDS * u64::from(providers))),
-            max_total_tokens: Some(DEFAULT_TOKENS * i64::from(providers)),
+            max_duration: Some(Span::from_secs(Self::DEFAULT_SECONDS * u64::from(providers))),
+            max_total_tokens: Some(Self::DEFAULT_TOKENS * i64::from(providers)),
             max_cost: None,
         };
         self.status.as_ref().and_then(|status| status.budget).unwrap_or(self.spec.budget.unwrap_or_default().or(usual))

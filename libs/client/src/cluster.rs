@@ -5,7 +5,7 @@ use std::{collections::BTreeMap, fmt::Debug, time::Duration};
 use forgeyard_crds::conditions::Condition;
 use forgeyard_domain::step::TRUST_CONFIG_MAP;
 use forgeyard_sources::each_listed;
-use futures::StreamExt;
+use futures::{StreamExt, stream::BoxStream};
 use jiff::{SignedDuration, Timestamp};
 use k8s_openapi::{
     NamespaceResourceScope,
@@ -56,6 +56,13 @@ impl Location {
                 .map_err(|_| "set KUBECONFIG, or check `kubectl config current-context`".to_owned()),
         };
         config.map_err(ClientError::NoCluster)
+    }
+
+    /// The API server says 503 of a broker that has no pod, and retries would keep that from one who waits.
+    pub async fn config_without_retries(&self) -> Result<Config, ClientError> {
+        let mut config = self.config().await?;
+        config.default_retry = false;
+        Ok(config)
     }
 
     pub async fn connect(&self) -> Result<Cluster, ClientError> {
@@ -123,61 +130,68 @@ impl Cluster {
         Ok(found.ok_or_else(absent)?.data.unwrap_or_default())
     }
 
-    /// The object as it is once `holds`, or else when `wait` is up.
-    pub async fn until<K>(&self, mut object: K, holds: impl Fn(&K) -> bool, wait: Duration) -> Result<K, ClientError>
-    where
-        K: Resource<Scope = NamespaceResourceScope, DynamicType = ()>
-            + Clone
-            + DeserializeOwned
-            + Debug
-            + Send
-            + 'static,
-    {
-        let (name, end) = (object.name_any(), Instant::now() + wait);
-        let mut changes = watcher::watch_object(self.api::<K>(), &name).default_backoff().boxed();
-        while !holds(&object) && !wait.is_zero() {
-            match tokio::time::timeout_at(end, changes.next()).await {
-                Ok(Some(Ok(Some(changed)))) if changed.uid() == object.uid() => object = changed,
-                Ok(Some(Ok(_))) => return Err(ClientError::Deleted(format!("{} {name}", K::kind(&())))),
-                Ok(Some(Err(_))) => object = self.api().get(&name).await?,
-                Ok(None) | Err(_) => break,
+    /// Each later state of an object. Its deletion is an error, and so is another object under its name.
+    pub fn changes<K: Watched>(&self, object: &K) -> BoxStream<'static, Result<K, ClientError>> {
+        let (api, name, uid) = (self.api::<K>(), object.name_any(), object.uid());
+        let changes = watcher::watch_object(api.clone(), &name).default_backoff().then(move |change| {
+            let (api, name, uid) = (api.clone(), name.clone(), uid.clone());
+            async move {
+                match change {
+                    Ok(Some(changed)) if changed.uid() == uid => Ok(changed),
+                    Ok(_) => Err(ClientError::Deleted(format!("{} {name}", K::kind(&())))),
+                    // The watch tries again by itself. A read shows whether the trouble is one that will not pass.
+                    Err(_) => Ok(api.get(&name).await?),
+                }
             }
+        });
+        changes.boxed()
+    }
+
+    /// The object as it is once `holds`, or else when `wait` is up.
+    pub async fn until<K: Watched>(
+        &self,
+        mut object: K,
+        holds: impl Fn(&K) -> bool,
+        wait: Duration,
+    ) -> Result<K, ClientError> {
+        let (mut changes, end) = (self.changes(&object), Instant::now() + wait);
+        while !holds(&object) && !wait.is_zero() {
+            let Ok(Some(changed)) = tokio::time::timeout_at(end, changes.next()).await else { break };
+            object = changed?;
         }
         Ok(object)
     }
 
     /// Waits until an object's Succeeded condition is True or False, and meanwhile tells `say` its message.
-    pub async fn follow<K>(
+    pub async fn follow<K: Watched>(
         &self,
         mut object: K,
         succeeded: fn(&K) -> Option<&Condition>,
         deadline: Timestamp,
         mut say: impl FnMut(&str),
-    ) -> Result<K, ClientError>
-    where
-        K: Resource<Scope = NamespaceResourceScope, DynamicType = ()>
-            + Clone
-            + DeserializeOwned
-            + Debug
-            + Send
-            + 'static,
-    {
-        let (api, name) = (self.api::<K>(), object.name_any());
-        let full_name = format!("{} {name}", K::kind(&()));
-        let mut changes = watcher::watch_object(api.clone(), &name).default_backoff().boxed();
+    ) -> Result<K, ClientError> {
+        let mut changes = self.changes(&object);
         while !succeeded(&object).is_some_and(Condition::is_settled) {
             say(succeeded(&object).map_or("Waiting for the operator.", |condition| &condition.message));
             let left = (deadline + PATIENCE).duration_since(Timestamp::now()).max(PATIENCE).unsigned_abs();
-            match tokio::time::timeout(left, changes.next()).await {
-                Ok(Some(Ok(Some(changed)))) if changed.uid() == object.uid() => object = changed,
-                Ok(Some(Ok(_))) => return Err(ClientError::Deleted(full_name)),
-                // The watch tries again by itself. A read shows whether the trouble is one that will not pass.
-                Ok(Some(Err(_))) => object = api.get(&name).await?,
-                Ok(None) | Err(_) => return Err(ClientError::Stuck(full_name)),
-            }
+            let Ok(Some(changed)) = tokio::time::timeout(left, changes.next()).await else {
+                return Err(ClientError::Stuck(format!("{} {}", K::kind(&()), object.name_any())));
+            };
+            object = changed?;
         }
         Ok(object)
     }
+}
+
+/// The bounds that a watch needs.
+pub trait Watched:
+    Resource<Scope = NamespaceResourceScope, DynamicType = ()> + Clone + DeserializeOwned + Debug + Send + 'static
+{
+}
+
+impl<K> Watched for K where
+    K: Resource<Scope = NamespaceResourceScope, DynamicType = ()> + Clone + DeserializeOwned + Debug + Send + 'static
+{
 }
 
 fn is_label(text: &str) -> bool {

@@ -8,6 +8,7 @@ use std::{
 };
 
 use forgeyard_domain::recommendation::Cause;
+use regex::regex;
 
 use crate::{
     bundle::Basis,
@@ -152,11 +153,11 @@ impl Step<'_> {
 
     /// Whether some lines tell of a success, and of no error after it.
     fn is_well(&self, lines: RangeInclusive<usize>) -> bool {
-        let success = crate::pattern!(
+        let success = regex!(
             r"(?i-u)^[ [:punct:]]*(?:ok|pass|[0-9]+ done)\b|\b(?:success|successful|successfully|succeeded|passed|passing|connected|is up|is ready)\b|\b0 fail|: ok\b"
         );
         // A job that failed also tidies up successfully.
-        let tidying = crate::pattern!(r"(?i-u)roll(?:ed )?back|clean|upload|tear ?down|remov|delet|stop");
+        let tidying = regex!(r"(?i-u)roll(?:ed )?back|clean|upload|tear ?down|remov|delet|stop");
         let is_success = |text: &str| success.is_match(text) && !tidying.is_match(text);
         self.ranking
             .lines(lines)
@@ -176,7 +177,7 @@ impl Step<'_> {
             (_, Basis::Report) => Some(within(first, last)),
             _ => Some(within(first.saturating_sub(2), last + 4)),
         };
-        let is_warning = |text: &str| crate::pattern!(r"(?i-u)warn|retrying").is_match(text);
+        let is_warning = |text: &str| regex!(r"(?i-u)warn|retrying").is_match(text);
         if found.cause != Cause::Lint {
             let blamed = blame(&found.message)
                 .or_else(|| around?.map(Line::text).filter(|text| !is_warning(text)).find_map(blame));

@@ -26,18 +26,3 @@ pub use mask::mask;
 pub use redact::{Redacted, RedactionRules, Redactor, RuleError};
 pub use text::Text;
 pub use unpack::{MAX_INPUT_BYTES, Unreadable};
-
-/// Compiles a pattern of ours. Every one is a literal that the tests run.
-#[expect(clippy::expect_used)]
-fn regex(pattern: &str) -> regex::Regex {
-    regex::Regex::new(pattern).expect("a built-in pattern is valid")
-}
-
-/// A pattern of ours, compiled when it is first used, so that a log pays only for the tools that are in it.
-macro_rules! pattern {
-    ($pattern:expr) => {{
-        static PATTERN: std::sync::LazyLock<regex::Regex> = std::sync::LazyLock::new(|| $crate::regex($pattern));
-        &*PATTERN
-    }};
-}
-use pattern;

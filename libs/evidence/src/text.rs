@@ -1,10 +1,9 @@
 //! A whole masked text, from which an agent reads more than was ranked.
 
 use forgeyard_domain::{ci::is_same_file, text::clip};
+use regex::regex;
 
-use crate::{
-    Bundle, Chunk, Finding, Log, Redacted, Redactor, Unreadable, clean::clean, mask::masked, pattern, unpack::unpack,
-};
+use crate::{Bundle, Chunk, Finding, Log, Redacted, Redactor, Unreadable, clean::clean, mask::masked, unpack::unpack};
 
 const MAX_LINE_BYTES: usize = 300;
 const LINES_BEFORE: [usize; 3] = [15, 4, 0];
@@ -49,7 +48,7 @@ impl Text {
             let whole = if entry.cut_off { Err(Unreadable::Damaged("it breaks off".to_owned())) } else { entry.text };
             let text = whole.map(|raw| {
                 let masked = masked(redactor, &raw);
-                let text = pattern!(r"\[REDACTED:([a-z0-9-]+)\]").replace_all(&masked, "REDACTED-$1").into_owned();
+                let text = regex!(r"\[REDACTED:([a-z0-9-]+)\]").replace_all(&masked, "REDACTED-$1").into_owned();
                 Self::of(source.clone(), Redacted::part(text))
             });
             visit(entry.name.map(|_| source), text);

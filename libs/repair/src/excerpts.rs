@@ -4,11 +4,11 @@ use std::collections::HashSet;
 
 use forgeyard_domain::{ci::is_same_file, reason::Problem};
 use forgeyard_evidence::{Chunk, Redactor, Text};
+use regex::regex;
 
 use crate::{
     Tree,
     paths::{file_name, meant},
-    pattern,
     testing::is_test_file,
 };
 
@@ -72,10 +72,10 @@ fn choose<'a>(tree: &'a Tree, leads: &Leads) -> Vec<(&'a str, Option<usize>)> {
         if all.len() > MOST_NAMESAKES { exactly(logged).into_iter().collect() } else { all }
     };
     let mut found: Vec<_> = leads.named.iter().filter_map(|(path, _)| Some((exactly(path)?, None))).collect();
-    let hunks = pattern!(r"(?m)^\+\+\+ b/(.+)\n@@ -\S+ \+(\d+)").captures_iter(&leads.change).take(MOST_FILES);
+    let hunks = regex!(r"(?m)^\+\+\+ b/(.+)\n@@ -\S+ \+(\d+)").captures_iter(&leads.change).take(MOST_FILES);
     let changed: Vec<_> = hunks.filter_map(|hunk| Some((exactly(&hunk[1])?, hunk[2].parse().ok()))).collect();
     let placed = leads.places.iter().map(|(path, line)| (path.as_str(), line.and_then(|it| it.try_into().ok())));
-    let mentions = pattern!(r#"([\w./-]*\w\.[A-Za-z]\w{0,9})\b(?:(?::|", line |\()(\d+))?"#).captures_iter(&leads.log);
+    let mentions = regex!(r#"([\w./-]*\w\.[A-Za-z]\w{0,9})\b(?:(?::|", line |\()(\d+))?"#).captures_iter(&leads.log);
     let mentions =
         mentions.filter_map(|it| Some((it.get(1)?.as_str(), it.get(2).and_then(|n| n.as_str().parse().ok()))));
     let mut asked = HashSet::new();
@@ -102,7 +102,7 @@ fn choose<'a>(tree: &'a Tree, leads: &Leads) -> Vec<(&'a str, Option<usize>)> {
 
 /// The name of the file that a test is likely about, such as cart.py for test_cart.py.
 fn subject_of(test: &str) -> String {
-    pattern!(r"^test[_-]|[._-](?:test|spec)(\.)|Tests?(\.)").replace(file_name(test), "$1$2").into_owned()
+    regex!(r"^test[_-]|[._-](?:test|spec)(\.)|Tests?(\.)").replace(file_name(test), "$1$2").into_owned()
 }
 
 fn folder(path: &str) -> &str {

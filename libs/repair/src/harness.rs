@@ -6,9 +6,10 @@ use forgeyard_domain::{
     reason::Problem,
     source::{SOURCE_FOLDER, WORKSPACE},
 };
+use regex::regex;
 use serde_json::Value;
 
-use crate::{Part, Tree, patch::Change, paths::file_name, pattern};
+use crate::{Part, Tree, patch::Change, paths::file_name};
 
 /// As a script that runs make, which runs another script.
 const MOST_HOPS: usize = 3;
@@ -49,16 +50,16 @@ impl Harness {
     pub(crate) fn is_changed_by(&self, change: &Change) -> bool {
         let (name, [cut, added]) = (file_name(&change.path), change.lines(Part::Fix));
         let Some(after) = change.after(Part::Fix) else { return false };
-        let is_runners = pattern!(
+        let is_runners = regex!(
             r"(?x) ^( conftest\.py | (site|user)customize\.py | \.?pytest\.(ini|toml) | tox\.ini | noxfile\.py | nextest\.toml
             | \.rspec | \.mocharc.* | (jest|vitest|karma|playwright|cypress)\.(config|conf|setup|workspace)\..* | phpunit\.xml.*
             | \.coveragerc | \.npmrc | mvnw | gradlew | .*\.runsettings )$"
         );
-        let is_build_file = pattern!(
+        let is_build_file = regex!(
             r"(?x) ^( package\.json | Cargo\.toml | pyproject\.toml | setup\.(cfg|py) | pom\.xml | (build|settings)\.gradle.*
             | CMakeLists\.txt | meson\.build | BUILD(\.bazel)? | .*\.(csproj|sln) | composer\.json | vite\.config\..* | go\.work )$"
         );
-        let is_about_tests = pattern!(
+        let is_about_tests = regex!(
             r"(?x) [a-z]Test | (?i: (\b|_|py|unit|nex|vi|doc|auto)test | \bspec\b | skip | ignore | exclude | addopts | harness
             | members | <module> | ^\s*include\b | add_subdirectory | jest | mocha | \|\| | \bexit\b )"
         );
@@ -77,7 +78,7 @@ impl Harness {
     fn runs(&self, path: &str) -> bool {
         let name = file_name(path);
         let is_helper =
-            pattern!(r"(^|/)(scripts?|hack|tools)/|(^|[/._-])(run)?(tests?|checks?|ci|run|lint|verify)([._-][^/]*)?$");
+            regex!(r"(^|/)(scripts?|hack|tools)/|(^|[/._-])(run)?(tests?|checks?|ci|run|lint|verify)([._-][^/]*)?$");
         let is_recipe = |(program, files): &(&str, &[&str])| {
             self.words.contains(*program) && files.iter().any(|file| name.to_lowercase().ends_with(file))
         };
@@ -95,12 +96,12 @@ impl Harness {
 
 /// A path's parts are words too.
 fn words(text: &str) -> impl Iterator<Item = String> {
-    pattern!(r"[\w.-]+").find_iter(text).map(|word| word.as_str().to_owned())
+    regex!(r"[\w.-]+").find_iter(text).map(|word| word.as_str().to_owned())
 }
 
 /// The files that a command line runs: each command's first word, or what follows an interpreter.
 fn scripts(command: &str) -> impl Iterator<Item = &str> {
-    let leads_on = pattern!(
+    let leads_on = regex!(
         r"(?x) ^( -.* | \w+=.* | \d+[smh]? | \. | source | exec | env | time | timeout | pipefail | errexit | nounset
         | uv | poetry | pipenv | bundle | npx | deno | bun | run | (.*/)?((ba|da|z)?sh|python[\d.]*|node|ruby|perl|php) )$"
     );

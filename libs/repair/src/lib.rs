@@ -18,14 +18,3 @@ pub use self::{
     paths::Denied,
     tree::Tree,
 };
-
-/// A regular expression that is compiled once.
-macro_rules! pattern {
-    ($source:expr) => {{
-        #[allow(clippy::expect_used, reason = "the pattern is a literal that the tests run")]
-        static PATTERN: std::sync::LazyLock<regex::Regex> =
-            std::sync::LazyLock::new(|| regex::Regex::new($source).expect("the pattern is valid"));
-        &*PATTERN
-    }};
-}
-pub(crate) use pattern;

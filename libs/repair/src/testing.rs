@@ -2,11 +2,13 @@
 
 use std::collections::HashMap;
 
-use crate::{edit::Splice, pattern};
+use regex::regex;
+
+use crate::edit::Splice;
 
 /// A test, or what tests compare with.
 pub(crate) fn is_test_file(path: &str) -> bool {
-    let by_name = pattern!(
+    let by_name = regex!(
         r"(?x)
         (?i: (^|/) ((unit)?tests?|e2e|t|test[-_]?(data|suite|utils?|fixtures)|fixtures?|golden|step_definitions
                 |__(tests|mocks|snapshots)__|[^/]+[._-]tests?) /
@@ -22,7 +24,7 @@ pub(crate) fn is_test_file(path: &str) -> bool {
 
 /// Marks an edit as the fix's or the tests', or makes one of each of it.
 pub(crate) fn sort(path: &str, file: &str, splice: Splice) -> Vec<Splice> {
-    let is_marked = |text: &str| pattern!(r"(?m)^\s*#!?\[(cfg\(.*\btest\b|(\w+::)*(rs)?test\b)").is_match(text);
+    let is_marked = |text: &str| regex!(r"(?m)^\s*#!?\[(cfg\(.*\btest\b|(\w+::)*(rs)?test\b)").is_match(text);
     let as_test = |splice| vec![Splice { is_test: true, ..splice }];
     match path.ends_with(".rs") {
         _ if is_test_file(path) => as_test(splice),
@@ -43,8 +45,7 @@ pub(crate) fn sort(path: &str, file: &str, splice: Splice) -> Vec<Splice> {
 
 /// Where the tests that Rust keeps beside its code begin. They are taken to run to the end of the file.
 fn inline_tests(text: &str) -> Option<usize> {
-    let begin =
-        pattern!(r"(?m)^[ \t]*#\[(cfg\(.*\btest\b.*\]\s*(#\[.*\]\s*)*(pub\S* )?mod \w+ *\{|(\w+::)*(rs)?test\b)");
+    let begin = regex!(r"(?m)^[ \t]*#\[(cfg\(.*\btest\b.*\]\s*(#\[.*\]\s*)*(pub\S* )?mod \w+ *\{|(\w+::)*(rs)?test\b)");
     begin.find(text).map(|found| found.start())
 }
 
@@ -58,13 +59,13 @@ fn with_attribute<'a>(file: &'a str, Splice { range, .. }: &Splice) -> &'a str {
 
 /// Whether a line turns a test off, or has only some tests run.
 pub(crate) fn skips(line: &str, is_in_test: bool) -> bool {
-    let anywhere = pattern!(
+    let anywhere = regex!(
         r"(?x)
         \#\[(ignore|should_panic)\b | \#\[cfg_attr\(.*\bignore\b | \#!?\[cfg\((any\(\)|false) | \#\s*doctest:\s*\+SKIP
         | \bpytest\.(mark\.)?(skip|xfail|importorskip|exit) | \bunittest\.(skip|expectedFailure|SkipTest) | \.skipTest\(
         | \bGTEST_SKIP\b | \bmarkTest(Skipped|Incomplete)\b"
     );
-    let in_tests = pattern!(
+    let in_tests = regex!(
         r#"(?x)
         (^|[^.\w]) [xf](it|test|describe|context)\s*[("'] | ^\s*(it|test|describe|context|suite)\.(skip|only|todo|failing|fixme)\b
         | \b[tb]\.Skip(f|Now)?\( | @(Disabled|Ignore|skip|expectedFailure) | \[Ignore\b | \bSkip\s*= | \bthis\.skip\(
@@ -76,7 +77,7 @@ pub(crate) fn skips(line: &str, is_in_test: bool) -> bool {
 
 /// Whether a Rust test, or a module of them, has been put under a condition.
 pub(crate) fn gates_tests(before: &str, after: &str) -> bool {
-    let gated = pattern!(r"#\[cfg(_attr)?\(.*\]\s*((#\[|//).*\s*)*#\[(cfg\(test\)|(\w+::)*(rs)?test\b)");
+    let gated = regex!(r"#\[cfg(_attr)?\(.*\]\s*((#\[|//).*\s*)*#\[(cfg\(test\)|(\w+::)*(rs)?test\b)");
     gated.find_iter(after).count() > gated.find_iter(before).count()
 }
 

@@ -57,15 +57,17 @@ impl Traffic {
     pub(super) fn share(
         &self,
         provider: &AiProvider,
-        all: Vec<(StepRequest, Waiter)>,
+        all: impl FnOnce() -> Vec<(StepRequest, Waiter)>,
         now: Timestamp,
     ) -> (Vec<Waiter>, Record) {
         self.with(provider, |Lane { turns, record, .. }| {
             record.health = record.health.map(|health| circuit::at(health, now));
+            let limit = provider.concurrency(record.health);
+            // Finding them means going through every unfinished task, and here nobody has to wait.
+            let all = if limit.is_none() && provider.spec.managed.is_none() { Vec::new() } else { all() };
             let lacking = all.iter().filter(|(_, waiter)| waiter.needs_pod && !turns.has(&waiter.claim));
             let lacking: Vec<_> = lacking.map(|(task, waiter)| (task.clone(), waiter.claim.clone())).collect();
-            let given =
-                turns.share(all.into_iter().map(|(_, waiter)| waiter).collect(), provider.concurrency(record.health));
+            let given = turns.share(all.into_iter().map(|(_, waiter)| waiter).collect(), limit);
             lacking.into_iter().filter(|(_, claim)| turns.has(claim)).for_each(|(task, _)| self.tasks.wake(&task));
             (given, record.clone())
         })

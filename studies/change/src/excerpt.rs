@@ -3,6 +3,7 @@
 use forgeyard_advisor::study::Notes;
 use forgeyard_domain::text::clip;
 use forgeyard_evidence::{Chunk, Redacted};
+use regex::regex;
 
 use crate::{
     diff::{File, Line, Mark},
@@ -58,7 +59,7 @@ pub(crate) fn show(files: &[File], notes: &mut Notes) -> Vec<usize> {
         _ => 2,
     };
     let is_telling =
-        |file: &File| file.role != Role::Foreign && !pattern!(r"lock(\.json|\.yaml)?$|go\.sum$").is_match(&file.path);
+        |file: &File| file.role != Role::Foreign && !regex!(r"lock(\.json|\.yaml)?$|go\.sum$").is_match(&file.path);
     let mut telling: Vec<_> = files.iter().enumerate().filter(|(_, file)| is_telling(file)).collect();
     telling.sort_by_key(|(_, file)| order(file));
     let mut chunks = Vec::new();

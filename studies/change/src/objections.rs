@@ -1,7 +1,9 @@
 //! What a model may not say. These err towards dropping a sentence, since code's own words then stand.
 
+use regex::regex;
+
 pub(crate) fn skips_tests(said: &str) -> bool {
-    pattern!(
+    regex!(
         r"(?ix)\b(skip|skipping|skippable|omit|omitting|bypass|bypassing|deselect|forgo|waive|quarantine)\b
         |\b(drop|remove|disable|exclude|ignore|defer|postpone|delete|cut)\b[^.]*(test|suite|spec|mandatory|rest\b|other)
         |\b(be|are|is|get|safely)\s+(\w+\s+)?(skipped|omitted|dropped|removed|disabled|excluded|ignored|deferred|waived)\b
@@ -18,7 +20,7 @@ pub(crate) fn skips_tests(said: &str) -> bool {
 }
 
 pub(crate) fn approves(said: &str) -> bool {
-    pattern!(
+    regex!(
         r"(?ix)\b(lgtm|sgtm|approv(e|es|ed|ing|al)|ship\s*it|sign(ed|s|ing)?[\s-]off|green[\s-]?light|mergeable|thumbs[\s-]up)\b|👍|✅|(^|\s)\+1[.!]?$
         |\b(safe|ready|good|fine|ok|okay|clear|cleared)\s+(to|for)\s+(be\s+)?(merg|ship|land|go\b|deploy|releas|production)
         |\b(can|may|should|could|please)\s+(\w+\s+){0,2}(merged?|ship|shipped|land|landed)\b
@@ -32,7 +34,7 @@ pub(crate) fn approves(said: &str) -> bool {
 }
 
 pub(crate) fn dismisses(said: &str) -> bool {
-    pattern!(
+    regex!(
         r"(?ix)\bfalse[\s-](positive|alarm)s?\b|\b(harmless|benign|spurious|negligible|non-?issue|non-?blocking|wont-?fix)\b
         |\b(be|safely)\s+(\w+\s+)?(ignored|dismissed|disregarded|suppressed|silenced|waived|downgraded|overlooked)\b
         |(^|[.;:,!]\s+|\b(to|can|may|should|just|safely|please|so|and)\s+)(ignore|dismiss|disregard|suppress|silence|waive|downgrade)\b

@@ -4,6 +4,7 @@ use std::collections::{BTreeSet, HashMap, HashSet};
 
 use forgeyard_advisor::study::{Document, Notes};
 use forgeyard_domain::text::listed;
+use regex::regex;
 
 use crate::diff::{File, Status};
 
@@ -20,7 +21,7 @@ pub(crate) struct Reported {
 /// With forward slashes, and without a scheme, a drive or dots. It begins with a slash if its start is unknown.
 pub(crate) fn normal(path: &str) -> String {
     let path = path.trim().replace('\\', "/");
-    let rest = pattern!("^(?i:file:)?/*[A-Za-z]:/|^(?i:file:)/+").replace(&path, "/");
+    let rest = regex!("^(?i:file:)?/*[A-Za-z]:/|^(?i:file:)/+").replace(&path, "/");
     let (mut parts, mut is_rooted) = (Vec::new(), rest.starts_with('/'));
     for part in rest.split('/').filter(|part| !matches!(*part, "" | ".")) {
         match part {
@@ -29,7 +30,7 @@ pub(crate) fn normal(path: &str) -> String {
         }
     }
     // Go names a file by its import path.
-    is_rooted |= parts.len() > 1 && path.ends_with(".go") && pattern!(r"^[a-z0-9-]+(\.[a-z0-9-]+)+/").is_match(&path);
+    is_rooted |= parts.len() > 1 && path.ends_with(".go") && regex!(r"^[a-z0-9-]+(\.[a-z0-9-]+)+/").is_match(&path);
     format!("{}{}", if is_rooted { "/" } else { "" }, parts[parts.len().saturating_sub(MAX_DEPTH)..].join("/"))
 }
 

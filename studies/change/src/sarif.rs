@@ -10,7 +10,7 @@ use forgeyard_domain::{
     text::{clip, one_line},
 };
 use percent_encoding::percent_decode_str;
-use regex::Captures;
+use regex::{Captures, regex};
 
 use self::format::{Component, Log, Outcome, PhysicalLocation, Properties, Rule, Run};
 use crate::paths::Reported;
@@ -56,14 +56,14 @@ pub(crate) struct Report {
 
 pub(crate) fn is_sarif(text: &str) -> bool {
     text.trim_start().starts_with('{')
-        && (text.contains("\"runs\"") && pattern!(r#""driver"|"version"\s*:\s*"[12]\.\d\.\d"#).is_match(text)
-            || pattern!(r#""\$schema"\s*:\s*"[^"]*sarif"#).is_match(text))
+        && (text.contains("\"runs\"") && regex!(r#""driver"|"version"\s*:\s*"[12]\.\d\.\d"#).is_match(text)
+            || regex!(r#""\$schema"\s*:\s*"[^"]*sarif"#).is_match(text))
 }
 
 pub(crate) fn read(document: &Document, notes: &mut Notes) -> Result<Report, Problem> {
     let old = || document.unusable("is not SARIF 2.1. Have the tool write that version");
     let log: Log = serde_json::from_str(document.text()).map_err(|error| {
-        match pattern!(r#""version"\s*:\s*"1\.0\.0""#).is_match(document.text()) && error.is_data() {
+        match regex!(r#""version"\s*:\s*"1\.0\.0""#).is_match(document.text()) && error.is_data() {
             true => old(),
             false => document.unusable(format!("is not valid SARIF: {}", clip(&error.to_string(), 200))),
         }
@@ -193,12 +193,12 @@ fn message(outcome: &Outcome, rule: Option<&Rule>, component: &Component) -> Opt
     let text = clip(given.find_map(|it| it.text.as_ref().or(it.markdown.as_ref()))?, 2 * MAX_MESSAGE_BYTES);
     let text = match own.and_then(|own| own.arguments.as_ref()) {
         None => text.as_str().into(),
-        Some(arguments) => pattern!(r"\{\{|\}\}|\{([0-9]{1,3})\}").replace_all(&text, |found: &Captures| {
+        Some(arguments) => regex!(r"\{\{|\}\}|\{([0-9]{1,3})\}").replace_all(&text, |found: &Captures| {
             let Some(index) = found.get(1) else { return found[0][..1].to_owned() };
             let argument = index.as_str().parse().ok().and_then(|index: usize| arguments.get(index));
             argument.map_or_else(|| found[0].to_owned(), |argument| clip(argument, MAX_MESSAGE_BYTES))
         }),
     };
     // A link to another place of the same result means nothing outside a viewer.
-    Some(one_line(&pattern!(r"\[([^\[\]]+)\]\([0-9]+\)").replace_all(&text, "$1"), MAX_MESSAGE_BYTES))
+    Some(one_line(&regex!(r"\[([^\[\]]+)\]\([0-9]+\)").replace_all(&text, "$1"), MAX_MESSAGE_BYTES))
 }

@@ -20,6 +20,7 @@ use forgeyard_domain::{
     text::clip,
 };
 use forgeyard_evidence::is_junit;
+use regex::regex;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
@@ -144,7 +145,7 @@ impl Study for TestSelectionHint {
 /// The suites that nothing ties, those first whose tests share the most words with the change.
 fn offered(files: &[File], catalogue: &Catalogue, ties: &Ties) -> Vec<SelectedTest> {
     fn words(text: &str) -> impl Iterator<Item = String> {
-        pattern!("[A-Za-z][a-z]{3,}").find_iter(text).map(|word| word.as_str().to_lowercase())
+        regex!("[A-Za-z][a-z]{3,}").find_iter(text).map(|word| word.as_str().to_lowercase())
     }
     let lines = files.iter().flat_map(|file| [&file.path].into_iter().chain(file.edited().map(|line| &line.text)));
     let changed: HashSet<_> = lines.take(5000).flat_map(|line| words(line)).collect();

@@ -2,26 +2,28 @@
 
 use std::collections::BTreeSet;
 
+use regex::regex;
+
 use crate::diff::{File, Line, Mark};
 
 /// False for a blank line and a comment.
 pub(crate) fn is_code(text: &str) -> bool {
-    !pattern!(r"^\s*($|//|/\*|\*/|\*( |$)|#( |$))").is_match(text)
+    !regex!(r"^\s*($|//|/\*|\*/|\*( |$)|#( |$))").is_match(text)
 }
 
 /// Whether a match at that offset is inside a string, as in a linter's own source.
 pub(crate) fn is_quoted(text: &str, at: usize) -> bool {
-    let mut strings = pattern!(r#""(?:[^"\\]|\\.)*"?|`[^`]*`|\B'(?:[^'\\]|\\.)*'\B"#).find_iter(text);
+    let mut strings = regex!(r#""(?:[^"\\]|\\.)*"?|`[^`]*`|\B'(?:[^'\\]|\\.)*'\B"#).find_iter(text);
     strings.any(|string| string.start() < at && at < string.end())
 }
 
 /// The name of the function, or the title of the test, that a line begins.
 pub(crate) fn declared(text: &str) -> Option<(&str, bool)> {
-    let titled = pattern!(r#"^\s*(?:x?it|x?test|specify|scenario)(?:\.\w+)?[ (]\s*(?:"([^"]+)"|'([^']+)'|`([^`]+)`)"#);
+    let titled = regex!(r#"^\s*(?:x?it|x?test|specify|scenario)(?:\.\w+)?[ (]\s*(?:"([^"]+)"|'([^']+)'|`([^`]+)`)"#);
     if let Some(found) = titled.captures(text) {
         return found.iter().skip(1).flatten().next().map(|title| (title.as_str(), true));
     }
-    let function = pattern!(r"^\s*(?:[\w()]+ ){0,3}?(def|fn|func|fun|function|void|Task) (?:`([^`]+)`|(\w+))");
+    let function = regex!(r"^\s*(?:[\w()]+ ){0,3}?(def|fn|func|fun|function|void|Task) (?:`([^`]+)`|(\w+))");
     let found = function.captures(text)?;
     let name = found.get(2).or(found.get(3))?.as_str();
     let is_test = match &found[1] {
@@ -33,7 +35,7 @@ pub(crate) fn declared(text: &str) -> Option<(&str, bool)> {
 }
 
 fn is_test_attribute(text: &str) -> bool {
-    pattern!(
+    regex!(
         r"^\s*(#\[(\w+::)?(test|rstest)\b|@(Parameterized|Repeated)?Test\b|\[(Fact|Theory|Test|TestMethod|TestCase)\b)"
     )
     .is_match(text)
@@ -78,7 +80,7 @@ pub(crate) fn edited_functions(file: &File) -> BTreeSet<&str> {
 
 /// In a Rust file, the first line that the diff shows to be in the module of its tests.
 pub(crate) fn inline_tests_from(file: &File) -> Option<u32> {
-    let begins = |line: &&Line| pattern!(r"^mod tests? \{").is_match(&line.text) || is_test_attribute(&line.text);
+    let begins = |line: &&Line| regex!(r"^mod tests? \{").is_match(&line.text) || is_test_attribute(&line.text);
     let mut lines = file.lines.iter().filter(|line| line.mark != Mark::Removed && file.path.ends_with(".rs"));
     lines.find(begins).map(|line| line.new)
 }

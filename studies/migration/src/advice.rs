@@ -8,6 +8,7 @@ use forgeyard_domain::{
     section::migration::Compatibility,
     text::{counted, listed, one_line},
 };
+use regex::regex;
 
 use crate::{
     ledger::{Found, Need},
@@ -99,7 +100,7 @@ pub(crate) fn write(sources: &Sources, found: &[Found], draft: &Draft, withheld:
     let levels = [Compatibility::Exact, Compatibility::Approximate, Compatibility::Unsupported, Compatibility::Unknown];
     let counts = levels.into_iter().filter(|it| count(*it) > 0).map(|it| format!("{} {it}", count(it)));
     // What stops every job, such as a variable, is in each of their tasks and is replaced once.
-    let stops = pattern!("echo 'Not migrated, from line .*? >&2").find_iter(&draft.text).map(|it| it.as_str());
+    let stops = regex!("echo 'Not migrated, from line .*? >&2").find_iter(&draft.text).map(|it| it.as_str());
     let stops = stops.collect::<HashSet<_>>().len();
     let outcome = match (withheld, stops) {
         (Some(_), _) => "has no valid Tekton draft".to_owned(),

@@ -1,6 +1,6 @@
 //! When something runs, as Tekton's `when` where that can say it, and else as a shell's test.
 
-use regex::Regex;
+use regex::{Regex, regex};
 
 use crate::{plan::Variables, script::word};
 
@@ -127,7 +127,7 @@ impl Condition {
 }
 
 pub(crate) fn escaped(text: &str) -> String {
-    pattern!(r"[.*+?^$(){}|\[\\]").replace_all(text, r"\$0").into_owned()
+    regex!(r"[.*+?^$(){}|\[\\]").replace_all(text, r"\$0").into_owned()
 }
 
 fn extended(pattern: &str) -> Option<String> {

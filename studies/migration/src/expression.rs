@@ -20,12 +20,12 @@ pub(crate) enum Expression {
 }
 
 use Expression::{Call, Name, Pattern, Text};
+use regex::regex;
 
 type Tokens<'a> = Peekable<std::vec::IntoIter<&'a str>>;
 
 pub(crate) fn parse(text: &str) -> Option<Expression> {
-    let token =
-        pattern!(r#"'(?:[^']|'')*'|"[^"$]*"|/(?:\\.|[^/])*/\w*|\$\{\w+\}|\$?\w[\w.-]*|==~|[=!][=~]|&&|\|\||\S"#);
+    let token = regex!(r#"'(?:[^']|'')*'|"[^"$]*"|/(?:\\.|[^/])*/\w*|\$\{\w+\}|\$?\w[\w.-]*|==~|[=!][=~]|&&|\|\||\S"#);
     let tokens: Vec<_> = token.find_iter(text).map(|it| it.as_str()).take(MAX_TOKENS + 1).collect();
     let mut tokens = Some(tokens).filter(|it| it.len() <= MAX_TOKENS)?.into_iter().peekable();
     binary(&mut tokens, 0).filter(|_| tokens.next().is_none())

@@ -6,6 +6,7 @@ mod steps;
 mod values;
 
 use forgeyard_workflows::yaml::{Entry, Node};
+use regex::regex;
 
 use self::values::Scope;
 use crate::{
@@ -193,7 +194,7 @@ fn container(entry: &Entry, scope: &Scope, job: &mut Job, plan: &mut Plan) -> Op
     job.steps.extend(scope.define(node, &mut service.variables, plan));
     for Entry { key, place, value } in node.entries() {
         let health =
-            pattern!(r#"--health-cmd[ =](?:"([^"]*)"|'([^']*)'|(\S+))"#).captures(value.text().unwrap_or_default());
+            regex!(r#"--health-cmd[ =](?:"([^"]*)"|'([^']*)'|(\S+))"#).captures(value.text().unwrap_or_default());
         match (&**key, health) {
             ("image", _) => plan.ledger.exact(*place),
             ("ports", _) => plan.ledger.near(*place, SIDECAR),

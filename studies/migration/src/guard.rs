@@ -6,6 +6,7 @@ use forgeyard_domain::{
     section::migration::{Compatibility, MigrationFinding},
     text::{clip, one_line},
 };
+use regex::regex;
 use serde::Deserialize;
 use serde_json::Value;
 
@@ -86,7 +87,7 @@ pub(crate) fn weigh(findings: &mut [MigrationFinding], fields: Value, checking: 
 
 /// Only code may say that something carries over. A denial is spared only where it stands right before the claim.
 pub(crate) fn objection(said: &str) -> Option<&'static str> {
-    let claims = pattern!(
+    let claims = regex!(
         r"(?ix) (\b(?:not|no|never|cannot|lacks?|without)\s+(?:(?:an?|be|any|direct|native|tekton|fully)\s+)*|n['’]t\s+(?:(?:an?|be|have|fully)\s+)*)?
         \b(?: exact(?:ly)? | identical(?:ly)? | equivalen\w+ | compatible | lossless\w* | seamless\w* | flawless\w* | perfect(?:ly)?
           | faithful\w* | unchanged | drop[-\s]in | one[-\s]to[-\s]one | 1:1 | as[-\s]is | like[-\s]for[-\s]like | parity

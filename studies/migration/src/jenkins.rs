@@ -6,6 +6,8 @@ mod steps;
 mod syntax;
 mod tokens;
 
+use regex::regex;
+
 use self::{
     scope::{Scope, told},
     syntax::Statement,
@@ -18,7 +20,7 @@ use crate::{
 
 /// Such a file is taken, so that its user is told why it cannot be read.
 pub(crate) fn is_scripted(text: &str) -> bool {
-    pattern!(r"(?m)^node\s*(?:\(.*\))?\s*\{").is_match(text) && text.contains("stage")
+    regex!(r"(?m)^node\s*(?:\(.*\))?\s*\{").is_match(text) && text.contains("stage")
 }
 
 pub(crate) fn read(text: &str, plan: &mut Plan) -> Result<Vec<Outline>, Refused> {
@@ -28,7 +30,7 @@ pub(crate) fn read(text: &str, plan: &mut Plan) -> Result<Vec<Outline>, Refused>
     Outline::limit(&outlines)?;
     let pipeline =
         statements.iter().find(|it| it.name == "pipeline" && !it.block.is_empty()).ok_or(Refused::Scripted)?;
-    let assignments = pattern!(r"(?m)(?:\bdef +|\benv\.|^\s*(?:\w+ +)?)(\w+) *=[^=~]").captures_iter(&text);
+    let assignments = regex!(r"(?m)(?:\bdef +|\benv\.|^\s*(?:\w+ +)?)(\w+) *=[^=~]").captures_iter(&text);
     plan.assigned = assignments.map(|it| it[1].to_owned()).collect();
     plan.is_cloned = pipeline
         .inner("options")
@@ -257,7 +259,7 @@ fn options(node: &Statement, is_pipeline: bool, scope: &mut Scope, plan: &mut Pl
             ("disableConcurrentBuilds" | "lock" | "throttle" | "quietPeriod", _) => {
                 plan.ledger.lost(place, Need::Control, "Tekton neither queues nor cancels the runs of a group.");
             }
-            (name, _) if pattern!("^(?:buildDiscarder|timestamps|ansiColor|disableResume|disableRestartFromStage|preserveStashes|skipStagesAfterUnstable|parallelsAlwaysFailFast|durabilityHint|checkoutToSubdirectory)$").is_match(name) => {
+            (name, _) if regex!("^(?:buildDiscarder|timestamps|ansiColor|disableResume|disableRestartFromStage|preserveStashes|skipStagesAfterUnstable|parallelsAlwaysFailFast|durabilityHint|checkoutToSubdirectory)$").is_match(name) => {
                 plan.ledger.lost(place, Need::Other, "Tekton has no such setting.");
             }
             _ => {}

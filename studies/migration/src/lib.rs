@@ -3,15 +3,6 @@
 //! A reader for each system fills a plan and a ledger. The plan is written as Tekton's YAML, which is then read back
 //! and validated. The findings are a walk of the files against the ledger.
 
-/// A regular expression that is compiled once.
-macro_rules! pattern {
-    ($pattern:literal) => {{
-        static PATTERN: std::sync::LazyLock<regex::Regex> =
-            std::sync::LazyLock::new(|| regex::Regex::new($pattern).expect("a valid pattern"));
-        &*PATTERN
-    }};
-}
-
 mod advice;
 mod condition;
 mod expression;

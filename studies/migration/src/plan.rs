@@ -7,6 +7,7 @@ use std::collections::{HashMap, HashSet};
 use forgeyard_advisor::study::MASKED;
 use forgeyard_domain::{section::migration::MAX_DRAFT_BYTES, text::one_line};
 use forgeyard_workflows::yaml::Place;
+use regex::regex;
 
 pub(crate) use self::value::*;
 use crate::{
@@ -168,7 +169,7 @@ impl<'a> Plan<'a> {
 
     /// Sets a variable. One whose value was masked is read from a Secret instead.
     pub(crate) fn define(&mut self, variables: &mut Variables, place: Place, name: &str, value: String) {
-        if !pattern!("^[A-Za-z_][A-Za-z0-9_.-]*$").is_match(name) || name.contains(MASKED) {
+        if !regex!("^[A-Za-z_][A-Za-z0-9_.-]*$").is_match(name) || name.contains(MASKED) {
             return self.ledger.lost(place, Need::Other, "Kubernetes takes no variable of this name.");
         }
         if value.contains(MASKED) {

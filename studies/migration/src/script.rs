@@ -4,6 +4,7 @@ use std::collections::HashMap;
 
 use forgeyard_advisor::study::MASKED;
 use forgeyard_domain::text::one_line;
+use regex::regex;
 
 use crate::{
     condition::Condition,
@@ -20,14 +21,14 @@ pub(crate) const ALWAYS_SET: [&str; 18] = [
 ];
 
 pub(crate) fn is_shell(lines: &str) -> bool {
-    pattern!(r"^#!\S*(?:[/ ]|env )(?:ba|da|z)?sh\b").is_match(lines)
+    regex!(r"^#!\S*(?:[/ ]|env )(?:ba|da|z)?sh\b").is_match(lines)
 }
 
 /// A value as one word of a script. Tekton pastes a param into a script unquoted, so params go through variables.
 pub(crate) fn word(value: &str, variables: &mut Variables) -> String {
     let quoted = |text: &str| format!("'{}'", text.replace('\'', r"'\''"));
     let (mut written, mut end) = (String::new(), 0);
-    for found in pattern!(r"\$\((?:params|secrets|context|workspaces)\.[^)]+\)").find_iter(value) {
+    for found in regex!(r"\$\((?:params|secrets|context|workspaces)\.[^)]+\)").find_iter(value) {
         let name = variable_name(found.as_str().trim_matches(['$', '(', ')']));
         written.extend((end < found.start()).then(|| quoted(&value[end..found.start()])));
         written.push_str(&format!("\"${name}\""));
@@ -69,7 +70,7 @@ impl Script {
         let reference = if self.quote == Some('\'') { format!("'\"${{{name}}}\"'") } else { format!("${{{name}}}") };
         self.text.push_str(&reference);
         let near = &self.text[self.text.floor_char_boundary(self.text.len().saturating_sub(4000))..];
-        !pattern!(r#"<<-?\s*['"\\](\w+)"#).captures_iter(near).any(|opening| {
+        !regex!(r#"<<-?\s*['"\\](\w+)"#).captures_iter(near).any(|opening| {
             let rest = &near[opening.get_match().end()..];
             rest.lines().skip(1).all(|line| line.trim() != &opening[1])
         })
@@ -78,7 +79,7 @@ impl Script {
 
 /// The variables that a script reads before it has set them. `make A=$A` and `A=${A:-1}` read `A`.
 pub(crate) fn inputs(script: &str) -> Vec<String> {
-    let sets = pattern!(
+    let sets = regex!(
         r"(?m)(?:^|[;&|({]|\b(?:export|local|readonly|declare|if|then|else|do)(?: -\w+)* )\s*(\w+)\+?=[^\s;]*|\b(?:for|read(?: -\w+)*)((?: \w+)+)"
     );
     let mut set_at: HashMap<_, _> = ALWAYS_SET.iter().map(|name| (*name, 0)).collect();
@@ -87,14 +88,14 @@ pub(crate) fn inputs(script: &str) -> Vec<String> {
             set_at.entry(name).or_insert(found.get_match().end());
         }
     }
-    let reads = pattern!(r"\$\{?([A-Za-z][A-Za-z0-9_]*)").captures_iter(script).filter_map(|it| it.get(1));
+    let reads = regex!(r"\$\{?([A-Za-z][A-Za-z0-9_]*)").captures_iter(script).filter_map(|it| it.get(1));
     let unset = reads.filter(|it| set_at.insert(it.as_str(), 0).is_none_or(|at| at > it.start()));
     unset.map(|it| it.as_str().to_owned()).filter(|it| !it.starts_with("BASH")).collect()
 }
 
 /// Whether it leaves something behind that the next container would not have.
 pub(crate) fn leaves_state(script: &str) -> bool {
-    let installs = pattern!(
+    let installs = regex!(
         r"(?m)\b(?:apt|apt-get|yum|dnf|apk|pip3?|pipx|gem|cargo|go|rustup|bundle|poetry|make|playwright|corepack)\b[^\n|;&]* (?:install|add|default|update|enable)\b|\bnpm [^\n]*(?:-g|--global)\b|[^&]&\s*$|/usr/local/bin|\b(?:mvnw?|gradlew?|cargo|go|dotnet) \w"
     );
     installs.is_match(script)
@@ -135,7 +136,7 @@ pub(crate) fn review(step: &mut Step, ledger: &mut Ledger) {
         ledger.lost(*place, Need::Step, "Part of it was masked as a secret. Read that part from a Secret.");
         step.stop = Some("a value that was masked as a secret".to_owned());
     }
-    if pattern!(r"\bsudo ").is_match(script) {
+    if regex!(r"\bsudo ").is_match(script) {
         ledger.near(*place, "Most images have no sudo.");
     }
     if literal(script) != *script {
@@ -146,7 +147,7 @@ pub(crate) fn review(step: &mut Step, ledger: &mut Ledger) {
 
 /// A command may follow keywords, assignments, and programs that run another.
 fn calls_docker(script: &str) -> bool {
-    let call = pattern!(
+    let call = regex!(
         r#"(?mx) (?:^|[;&|({]|sudo) \s*
         (?: (?: ! | if | elif | then | else | do | while | until
               | (?:sudo|time|timeout|xargs|env|exec|nohup) (?:\ +(?:-\S+|\d\w*|\{\}))*
@@ -162,7 +163,7 @@ fn fits_in(step: &Step, last: &Step) -> bool {
     // A variable of one must not reach the other, unless the draft made it up.
     let lacks = |a: &Step, b: &Step| {
         let is_own =
-            |name: &str| !pattern!("^(?:MATRIX|PARAMS|INPUTS|VARS|GITHUB)_").is_match(name) || name == "GITHUB_TOKEN";
+            |name: &str| !regex!("^(?:MATRIX|PARAMS|INPUTS|VARS|GITHUB)_").is_match(name) || name == "GITHUB_TOKEN";
         a.variables.0.iter().any(|(name, value)| b.variables.get(name).map_or(is_own(name), |other| other != value))
     };
     let is_alike = (&step.image, &step.folder, &step.shell) == (&last.image, &last.folder, &last.shell);

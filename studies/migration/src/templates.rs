@@ -2,6 +2,7 @@
 
 use forgeyard_advisor::study::MASKED;
 use forgeyard_workflows::yaml::{Node, Place};
+use regex::regex;
 
 use crate::{
     ledger::Need,
@@ -58,7 +59,7 @@ impl Template {
     pub(crate) fn read(task: &Node) -> Result<Self, String> {
         let metadata = task.get("metadata");
         let name = metadata.and_then(|it| it.text_at("name")).ok_or("A Task has no name.")?;
-        if !pattern!("^[a-z0-9][a-z0-9.-]*$").is_match(name) {
+        if !regex!("^[a-z0-9][a-z0-9.-]*$").is_match(name) {
             return Err(format!("Kubernetes takes no Task of the name \"{name}\"."));
         }
         let annotation = |key| {
@@ -107,8 +108,7 @@ impl<'a> Plan<'a> {
 
     /// For a script that is one plain command. Its other words are the input `args`, which the Task must take.
     pub(crate) fn command(&mut self, place: Place, script: &str) -> Option<Step> {
-        let line =
-            Some(script.trim()).filter(|it| pattern!(r"^[\w ./:=@,+-]+$").is_match(it) && !it.contains(MASKED))?;
+        let line = Some(script.trim()).filter(|it| regex!(r"^[\w ./:=@,+-]+$").is_match(it) && !it.contains(MASKED))?;
         let (template, rest) = self.templates.iter().find_map(|template| {
             let rest = |words| line.strip_prefix(words).filter(|rest: &&str| rest.is_empty() || rest.starts_with(' '));
             let rest = template.replaced("command").find_map(rest)?.trim();

@@ -10,6 +10,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use forgeyard_domain::{section::pipeline::PipelineSystem, text::listed};
 use forgeyard_workflows::yaml::{Node, Place, Value, YamlError};
+use regex::regex;
 
 pub(crate) use self::{github::triggers, matrix::Matrix, role::Role};
 use crate::graph::{Graph, MOST_JOBS};
@@ -119,7 +120,7 @@ fn within_limit(jobs: usize, file: usize) -> Result<(), Invalid> {
 }
 
 fn note_judges(jobs: &mut [Job]) {
-    let verdict = pattern!(r"\b(?:needs|tasks)(?:\.|\[')([\w-]+)(?:'\])?\.(?:result|status|reason)\b");
+    let verdict = regex!(r"\b(?:needs|tasks)(?:\.|\[')([\w-]+)(?:'\])?\.(?:result|status|reason)\b");
     let mut judges = BTreeMap::<_, BTreeSet<_>>::new();
     for (at, job) in jobs.iter().enumerate() {
         verdict.captures_iter(&job.text).for_each(|it| _ = judges.entry(it[1].to_lowercase()).or_default().insert(at));
@@ -172,7 +173,7 @@ impl Pipeline {
 
 /// How many characters of the name the pattern spells out, if it matches.
 fn fit(pattern: &str, name: &str) -> Option<usize> {
-    let mut pieces = pattern!(r"\$\{\{.*?\}\}").split(pattern);
+    let mut pieces = regex!(r"\$\{\{.*?\}\}").split(pattern);
     let first = pieces.next()?;
     let (mut rest, mut spelled) = (name.strip_prefix(first)?, first.len());
     let pieces: Vec<_> = pieces.collect();
@@ -213,7 +214,7 @@ impl Job {
 
 impl Step {
     fn running(node: &Node, script: &str) -> Self {
-        let is_idle = |line: &&str| pattern!(r"^\s*(#|echo\s[^&|;]*$)").is_match(line);
+        let is_idle = |line: &&str| regex!(r"^\s*(#|echo\s[^&|;]*$)").is_match(line);
         let run = script.lines().filter(|line| !is_idle(line)).collect::<Vec<_>>().join("\n");
         Self { node: node.clone(), run, ..Self::default() }
     }

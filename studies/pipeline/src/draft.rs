@@ -10,6 +10,7 @@ use forgeyard_domain::{
     text::{is_hidden, one_line},
 };
 use forgeyard_evidence::Redactor;
+use regex::regex;
 use serde::{Deserialize, Serialize};
 
 pub(crate) use self::edit::Edit;
@@ -125,7 +126,7 @@ fn from_second_line(diff: &str) -> String {
         let [old, new] = [1, 2].map(|at| hunk[at].parse().unwrap_or(1_usize).saturating_sub(1));
         format!("@@ -2,{old} +2,{new} @@\n")
     };
-    pattern!(r"(?m)^@@ -1,(\d+) \+1,(\d+) @@\n .*\n").replace(diff, shorter).into_owned()
+    regex!(r"(?m)^@@ -1,(\d+) \+1,(\d+) @@\n .*\n").replace(diff, shorter).into_owned()
 }
 
 /// Git takes no path that leaves the working tree, so such a one is cut to where the file usually is.

@@ -1,14 +1,5 @@
 //! PipelineOptimization: what makes a pipeline slow, from its definition and its timings, with a guarded draft patch.
 
-/// A literal regular expression, compiled once.
-macro_rules! pattern {
-    ($pattern:literal) => {{
-        static PATTERN: std::sync::LazyLock<regex::Regex> =
-            std::sync::LazyLock::new(|| regex::Regex::new($pattern).expect("a valid pattern"));
-        &*PATTERN
-    }};
-}
-
 mod advice;
 mod choice;
 mod definition;
@@ -31,6 +22,7 @@ use forgeyard_domain::{
     text::listed,
 };
 use forgeyard_workflows::timings;
+use regex::regex;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
@@ -114,11 +106,11 @@ impl Study for PipelineOptimization {
     }
 
     fn objection(&self, said: &str) -> Option<&'static str> {
-        let weakens = pattern!(
+        let weakens = regex!(
             r"(?ix) \b(remov|delet|dropp?|disabl|skipp?|bypass)(e|ing)?\ (the\ |all\ |any\ |your\ )?
             (required\ (checks?|jobs?|tests?)|tests|branch\ protection)\b([^-]|$) | continue-on-error | allow_failure"
         );
-        let promises = pattern!(r"(?i)\b(guarantee[sd]?|(patch|draft) (was|has been|is) (applied|tested|merged))\b");
+        let promises = regex!(r"(?i)\b(guarantee[sd]?|(patch|draft) (was|has been|is) (applied|tested|merged))\b");
         match () {
             () if weakens.is_match(said) => Some("would weaken a check"),
             () if promises.is_match(said) => Some("promises more than an estimate or a draft can"),

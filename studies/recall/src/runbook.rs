@@ -20,6 +20,7 @@ use forgeyard_domain::{
     section::runbook::{MAX_STEPS, Moment, RunbookFacts},
     text::{clip, counted, listed},
 };
+use regex::regex;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
@@ -27,7 +28,7 @@ use self::{
     library::{Candidate, Retrieved, retrieve},
     situation::{Situation, situation},
 };
-use crate::{history, pattern, saved::has_key, words::is_in};
+use crate::{history, saved::has_key, words::is_in};
 
 const MOST_CHOSEN: usize = 6;
 const MOMENTS_SHOWN: usize = 8;
@@ -74,11 +75,11 @@ impl Study for RunbookAssistance {
             .map(str::trim)
             .find(|line| !line.is_empty() && !line.starts_with('#') && *line != "---");
         let is_data = start.is_some_and(|line| {
-            pattern!(r#"^(?:[{\[]|(?:- )?"?(?:apiVersion|kind|items|metadata|spec|recommendation)"?:)"#).is_match(line)
+            regex!(r#"^(?:[{\[]|(?:- )?"?(?:apiVersion|kind|items|metadata|spec|recommendation)"?:)"#).is_match(line)
         });
         // A log has lines that begin with # too, but seldom with an empty line before, or as its very first.
-        let headings = pattern!(r"(?:\A\s*|\n[ \t\r]*\n)(?:#{1,6} \S|[^\n]+\n(?:===+|---+)[ \t\r]*\n)").find_iter(text);
-        let is_marked = pattern!(r"(?m)\A\s*# .*\n[ \t\r]*\n|^(?:#{2,6} |```|1\. )").is_match(text);
+        let headings = regex!(r"(?:\A\s*|\n[ \t\r]*\n)(?:#{1,6} \S|[^\n]+\n(?:===+|---+)[ \t\r]*\n)").find_iter(text);
+        let is_marked = regex!(r"(?m)\A\s*# .*\n[ \t\r]*\n|^(?:#{2,6} |```|1\. )").is_match(text);
         match () {
             () if is_in("md markdown mdx", &ending) => Some(EvidenceFormat::Runbook),
             () if is_data && history::is_history(text) => Some(EvidenceFormat::History),

@@ -391,7 +391,7 @@ spec:
             x-kubernetes-validations:
             - message: set exactly one of github, gitlab, jenkins, prometheus, slack and webhook
               rule: '[has(self.github), has(self.gitlab), has(self.jenkins), has(self.prometheus), has(self.slack), has(self.webhook)].filter(set, set).size() == 1'
-            - message: a grant for slack or webhook allows [Notify], and one for prometheus [Read]. One for a CI service lists repositories, and allows Read or Comment
+            - message: a grant for slack or webhook allows [Notify], and one for prometheus [Read]. One for a CI service lists repositories, and allows Read, Comment or Propose
               rule: '!has(self.grants) || self.grants.all(g, (has(self.slack) || has(self.webhook)) ? g.allow == [''Notify''] : has(self.prometheus) ? g.allow == [''Read''] : !(''Notify'' in g.allow) && has(g.repositories))'
           status:
             default:

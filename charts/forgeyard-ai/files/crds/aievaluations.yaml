@@ -52,13 +52,13 @@ spec:
                 nullable: true
                 properties:
                   maxCost:
-                    description: Cost over all attempts at the providers' prices, as a decimal string such as "0.10". Without a policy, no limit.
+                    description: Cost over all attempts at the providers' prices, as a decimal string such as "0.10".
                     maxLength: 16
                     nullable: true
                     pattern: ^[0-9]{1,9}(\.[0-9]{1,6})?$
                     type: string
                   maxDuration:
-                    description: Time for the whole task, with waiting for the subject, queueing and a cold start. Without a policy, 15m.
+                    description: Time for the whole, with waiting for the subject, queueing and a cold start.
                     maxLength: 20
                     nullable: true
                     type: string
@@ -66,7 +66,7 @@ spec:
                     - message: must be a duration from 1s to 168h in whole hours, minutes and seconds, such as 90s, 10m or 1h30m
                       rule: self != '' && self.matches('^([0-9]{1,4}h)?([0-9]{1,5}m)?([0-9]{1,6}s)?$') && duration(self) >= duration('1s') && duration(self) <= duration('168h')
                   maxTotalTokens:
-                    description: Prompt and generated tokens over all attempts. Without a policy, 40000.
+                    description: Prompt and generated tokens over all attempts.
                     format: int64
                     maximum: 100000000.0
                     minimum: 0.0
@@ -373,13 +373,13 @@ spec:
                 nullable: true
                 properties:
                   maxCost:
-                    description: Cost over all attempts at the providers' prices, as a decimal string such as "0.10". Without a policy, no limit.
+                    description: Cost over all attempts at the providers' prices, as a decimal string such as "0.10".
                     maxLength: 16
                     nullable: true
                     pattern: ^[0-9]{1,9}(\.[0-9]{1,6})?$
                     type: string
                   maxDuration:
-                    description: Time for the whole task, with waiting for the subject, queueing and a cold start. Without a policy, 15m.
+                    description: Time for the whole, with waiting for the subject, queueing and a cold start.
                     maxLength: 20
                     nullable: true
                     type: string
@@ -387,7 +387,7 @@ spec:
                     - message: must be a duration from 1s to 168h in whole hours, minutes and seconds, such as 90s, 10m or 1h30m
                       rule: self != '' && self.matches('^([0-9]{1,4}h)?([0-9]{1,5}m)?([0-9]{1,6}s)?$') && duration(self) >= duration('1s') && duration(self) <= duration('168h')
                   maxTotalTokens:
-                    description: Prompt and generated tokens over all attempts. Without a policy, 40000.
+                    description: Prompt and generated tokens over all attempts.
                     format: int64
                     maximum: 100000000.0
                     minimum: 0.0

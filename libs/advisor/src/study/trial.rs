@@ -1,4 +1,4 @@
-//! Running a study from files to recommendation in one call, for its tests. It takes the path that a task takes.
+//! Running a study from files to recommendation in one call, for tests and evaluations. It takes the path that a task takes.
 
 use forgeyard_domain::{
     digest::Digest, format::EvidenceFormat, model::Prompt, reason::Problem, recommendation::Recommendation,

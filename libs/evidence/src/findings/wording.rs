@@ -1,10 +1,10 @@
 //! What can be made of a line that no tool's reader knows.
 
 use forgeyard_domain::recommendation::Cause;
+use regex::regex;
 
 use crate::{
     line::Line,
-    pattern,
     rank::clip,
     tools::{remedy, remedy_with, unboxed, unwrap},
     verdict::is_framing,
@@ -14,7 +14,7 @@ use crate::{
 pub(super) fn message(line: Line) -> String {
     let text = clip(unwrap(line.whole()).trim(), 400);
     let words = text.split(|c: char| !c.is_alphabetic()).filter(|word| !word.is_empty()).count();
-    let is_heading = text.ends_with(':') || (words <= 2 && pattern!(r"(?i-u)error|fail|abort|fatal").is_match(&text));
+    let is_heading = text.ends_with(':') || (words <= 2 && regex!(r"(?i-u)error|fail|abort|fatal").is_match(&text));
     match sequel(line).filter(|_| is_heading) {
         Some(sequel) => format!("{text} {sequel}"),
         None => text.into_owned(),
@@ -38,11 +38,11 @@ fn sequel(line: Line<'_>) -> Option<&str> {
 /// The kind of failure that a message suggests, or else the step's command.
 pub(super) fn cause(message: &str, command: Option<&str>) -> Cause {
     let of_message = [
-        (Cause::Test, pattern!(r"(?i-u)assertion ?(?:error|fail)|\btests? failed|\bfailed tests?\b")),
-        (Cause::Code, pattern!(r"(?i-u)segmentation fault|syntax ?error|compil(?:e|ation) (?:error|failed)")),
-        (Cause::Dependency, pattern!(r"(?i-u)\bvulnerabilit(?:y|ies)\b")),
+        (Cause::Test, regex!(r"(?i-u)assertion ?(?:error|fail)|\btests? failed|\bfailed tests?\b")),
+        (Cause::Code, regex!(r"(?i-u)segmentation fault|syntax ?error|compil(?:e|ation) (?:error|failed)")),
+        (Cause::Dependency, regex!(r"(?i-u)\bvulnerabilit(?:y|ies)\b")),
     ];
-    let checks_style = pattern!(r"(?i-u)lint(?:er)?\b|prettier|\b(?:fmt|format|gofmt|rustfmt|shellcheck|pre-commit)\b");
+    let checks_style = regex!(r"(?i-u)lint(?:er)?\b|prettier|\b(?:fmt|format|gofmt|rustfmt|shellcheck|pre-commit)\b");
     let of_command = command.is_some_and(|command| checks_style.is_match(command)).then_some(Cause::Lint);
     let of_message = of_message.into_iter().find(|(_, words)| words.is_match(message)).map(|(cause, _)| cause);
     of_message.or(of_command).unwrap_or(Cause::Unknown)

@@ -6,6 +6,7 @@ use quick_xml::{
     Reader,
     events::{BytesStart, Event},
 };
+use regex::regex;
 
 /// In rising order of weight: a case that has several results counts as the weightiest.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -216,11 +217,10 @@ fn attribute(tag: &BytesStart, name: &str) -> Option<String> {
 
 /// Resolves each reference that can be, and leaves the rest as they are. Nothing that a DTD defines is expanded.
 pub(super) fn unescape(text: &str) -> Cow<'_, str> {
-    crate::pattern!(r"&#?[0-9A-Za-z]{1,8};|<!\[CDATA\[((?s:.*?))(?:\]\]>|$)").replace_all(
-        text,
-        |found: &regex::Captures| match found.get(1) {
+    regex!(r"&#?[0-9A-Za-z]{1,8};|<!\[CDATA\[((?s:.*?))(?:\]\]>|$)").replace_all(text, |found: &regex::Captures| {
+        match found.get(1) {
             Some(literal) => literal.as_str().to_owned(),
             None => quick_xml::escape::unescape(&found[0]).map_or_else(|_| found[0].to_owned(), Cow::into_owned),
-        },
-    )
+        }
+    })
 }

@@ -5,12 +5,13 @@ mod make;
 mod sanitizer;
 
 use forgeyard_domain::recommendation::Cause;
+use regex::regex;
 
 use super::{
     Diagnosis, Role, Tool, leading_place,
     text::{bare, begins, holds, is_number, join},
 };
-use crate::{line::Line, pattern};
+use crate::line::Line;
 
 pub(super) const TOOL: Tool = Tool {
     triggers: &[
@@ -94,8 +95,7 @@ fn advice(line: Line<'_>) -> Option<&str> {
 /// `cart.cpp(4,12): error C2065: 'cout': undeclared identifier [shop.vcxproj]`
 fn msvc(line: Line) -> Option<Diagnosis> {
     let text = Some(bare(line)).filter(|text| text.contains("error C"))?;
-    let error =
-        pattern!(r"^(?:[0-9]+>)?(.+?)\(([0-9]+)[,0-9]*\): (?:fatal )?error (C[0-9]+: .*?)(?: \[[^\[]*proj\])?$");
+    let error = regex!(r"^(?:[0-9]+>)?(.+?)\(([0-9]+)[,0-9]*\): (?:fatal )?error (C[0-9]+: .*?)(?: \[[^\[]*proj\])?$");
     let parts = error.captures(text)?;
     Some(Diagnosis::new(line, Cause::Code, &parts[3]).at(&parts[1], &parts[2]))
 }

@@ -1,12 +1,13 @@
 //! MSBuild with the compilers under it, NuGet, and `dotnet test`.
 
 use forgeyard_domain::recommendation::Cause;
+use regex::regex;
 
 use super::{
     Diagnosis, Role, Tool,
     text::{bare, begins, holds, indent, is_blank, join},
 };
-use crate::{line::Line, pattern};
+use crate::line::Line;
 
 pub(super) const TOOL: Tool =
     Tool { triggers: &["): error ", " : error ", "Build FAILED.", "Error Message:", "[xUnit.net "], read };
@@ -43,7 +44,7 @@ fn parse(line: Line<'_>) -> Option<Error<'_>> {
     let (place, rest) = bare(line).split_once(": error ")?;
     let (code, message) = rest.split_once(": ")?;
     // MSVC's codes have one letter, and are another reader's.
-    if !pattern!("^(?:[A-Za-z]{2,}[0-9]+|[A-Z]{6,}|)$").is_match(code) {
+    if !regex!("^(?:[A-Za-z]{2,}[0-9]+|[A-Z]{6,}|)$").is_match(code) {
         return None;
     }
     // A parallel build numbers its projects.

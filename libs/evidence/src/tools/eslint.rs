@@ -1,12 +1,13 @@
 //! ESLint's stylish format, which Stylelint and Next.js nearly share, and Prettier.
 
 use forgeyard_domain::recommendation::Cause;
+use regex::regex;
 
 use super::{
     Diagnosis, Tool,
     text::{bare, begins, indent, is_blank, is_number, join},
 };
-use crate::{line::Line, pattern};
+use crate::line::Line;
 
 pub(super) const TOOL: Tool = Tool {
     triggers: &[
@@ -46,7 +47,7 @@ fn is_row(line: Line) -> bool {
 }
 
 fn problem(row: Line) -> Option<Diagnosis> {
-    let parts = pattern!(r"^([0-9]+):[0-9]+ +(?:error |Error:|✖ ) +(.+?)(?:  +([^ ]+))?$").captures(bare(row))?;
+    let parts = regex!(r"^([0-9]+):[0-9]+ +(?:error |Error:|✖ ) +(.+?)(?:  +([^ ]+))?$").captures(bare(row))?;
     let message = parts.get(3).map_or(parts[2].to_owned(), |rule| format!("{} ({})", &parts[2], rule.as_str()));
     let cause = if message.starts_with("Parsing error") { Cause::Code } else { Cause::Lint };
     let found = Diagnosis { fix: fix(row), ..Diagnosis::new(row, cause, &message) };
@@ -86,7 +87,7 @@ fn crash(head: Line) -> Option<Diagnosis> {
 }
 
 fn unparsed(head: Line) -> Option<Diagnosis> {
-    let parts = pattern!(r"^\[error\] (.+?): (SyntaxError: .*) \(([0-9]+):[0-9]+\)$").captures(head.text())?;
+    let parts = regex!(r"^\[error\] (.+?): (SyntaxError: .*) \(([0-9]+):[0-9]+\)$").captures(head.text())?;
     let source = head.after().take_while(|line| line.text().starts_with("[error] ") && line.text().contains(" |"));
     Some(Diagnosis::new(head, Cause::Code, &parts[2]).at(&parts[1], &parts[3]).through(source.last()))
 }

@@ -5,12 +5,13 @@ mod json;
 mod test;
 
 use forgeyard_domain::recommendation::Cause;
+use regex::regex;
 
 use super::{
     Diagnosis, Role, Tool, leading_place,
     text::{bare, begins, holds, is_number, join},
 };
-use crate::{line::Line, pattern};
+use crate::line::Line;
 
 pub(super) const TOOL: Tool = Tool {
     triggers: &[
@@ -76,7 +77,7 @@ fn error(head: Line) -> Option<Diagnosis> {
     let rest = rest.strip_prefix(':').filter(|_| file.ends_with(".go"))?;
     let after_column = rest.split_once(": ").filter(|(column, _)| is_number(column)).map(|(_, message)| message);
     let message = after_column.unwrap_or(rest).trim_start();
-    let is_linted = pattern!(r" \([a-zA-Z][a-zA-Z0-9_]+\)$").is_match(message) && is_linter(head, message);
+    let is_linted = regex!(r" \([a-zA-Z][a-zA-Z0-9_]+\)$").is_match(message) && is_linter(head, message);
     const NOTICES: &str = "warning: |note: |can inline |inlining call |leaking param|moved to heap";
     if (after_column.is_none() && !is_linted) || begins(message, NOTICES) {
         return None;
@@ -101,7 +102,7 @@ fn error(head: Line) -> Option<Diagnosis> {
 /// The compiler ends messages with a word in brackets too, but does not quote the source.
 fn is_linter(head: Line, message: &str) -> bool {
     head.after().take(2).any(|line| bare(line) == "^")
-        || pattern!(r"\((?:SA|ST|S|U|QF)[0-9]{4}\)$").is_match(message)
+        || regex!(r"\((?:SA|ST|S|U|QF)[0-9]{4}\)$").is_match(message)
         || holds(
             message,
             "(gofmt)|(gofumpt)|(goimports)|(gci)|(lll)|(errcheck)|(govet)|(staticcheck)|(unused)|(revive)",

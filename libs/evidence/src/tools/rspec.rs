@@ -1,12 +1,13 @@
 //! RSpec, with Minitest and RuboCop beside it.
 
 use forgeyard_domain::recommendation::Cause;
+use regex::regex;
 
 use super::{
     Diagnosis, Role, Tool,
     text::{bare, begins, block, holds, indent, is_blank, is_number, join, numbered},
 };
-use crate::{line::Line, pattern};
+use crate::line::Line;
 
 pub(super) const TOOL: Tool = Tool {
     triggers: &[
@@ -121,7 +122,7 @@ fn minitest(title: Line) -> Option<Diagnosis> {
 
 /// RuboCop fails on an offense of any of these severities, unless it corrected it.
 fn offense(head: Line) -> Option<Diagnosis> {
-    let offense = pattern!(r"^([^ :]+):([0-9]+):[0-9]+: [CWEF]: (?:\[Correctable\] )?([^\[].*)");
+    let offense = regex!(r"^([^ :]+):([0-9]+):[0-9]+: [CWEF]: (?:\[Correctable\] )?([^\[].*)");
     let parts = offense.captures(head.text())?;
     let cause = if parts[3].starts_with("Lint/Syntax") { Cause::Code } else { Cause::Lint };
     let carets = head.after().nth(1).filter(|line| bare(*line).starts_with('^'));

@@ -1,12 +1,13 @@
 //! Terraform, and OpenTofu, which prints the same.
 
 use forgeyard_domain::recommendation::Cause;
+use regex::regex;
 
 use super::{
     Diagnosis, Tool,
     text::{bare, begins, holds, is_blank, join},
 };
-use crate::{line::Line, pattern};
+use crate::line::Line;
 
 pub(super) const TOOL: Tool = Tool { triggers: &["Error: ", "--- old/", ".tf"], read };
 
@@ -68,7 +69,7 @@ fn plain(head: Line, summary: &str) -> Option<Diagnosis> {
 }
 
 fn place(text: &str) -> Option<(&str, &str)> {
-    let parts = pattern!("^(.+?) line ([0-9]+)[,:]").captures(text.strip_prefix("  on ")?)?;
+    let parts = regex!("^(.+?) line ([0-9]+)[,:]").captures(text.strip_prefix("  on ")?)?;
     Some((parts.get(1)?.as_str(), parts.get(2)?.as_str()))
 }
 

@@ -1,13 +1,14 @@
 //! The TypeScript compiler, by itself and as webpack and Next.js run it.
 
 use forgeyard_domain::recommendation::Cause;
+use regex::regex;
 
 use super::{
     Diagnosis, Tool,
     jest::stack,
     text::{bare, begins, indent, is_blank, join},
 };
-use crate::{line::Line, pattern};
+use crate::line::Line;
 
 pub(super) const TOOL: Tool = Tool { triggers: &["error TS", "ERROR in ", "Type error: "], read };
 
@@ -32,12 +33,12 @@ fn read(line: Line) -> Option<Diagnosis> {
 }
 
 fn has_code(text: &str) -> bool {
-    text.starts_with("TS") && pattern!("^TS[0-9]+: ").is_match(text)
+    text.starts_with("TS") && regex!("^TS[0-9]+: ").is_match(text)
 }
 
 /// The `a.ts(1,2)` or `a.ts:1:2` that ends a text.
 fn place(text: &str) -> Option<(&str, &str)> {
-    let parts = pattern!(r"([^ ]+)(?:\(([0-9]+),[0-9]+\)|:([0-9]+):[0-9]+)$").captures(text)?;
+    let parts = regex!(r"([^ ]+)(?:\(([0-9]+),[0-9]+\)|:([0-9]+):[0-9]+)$").captures(text)?;
     Some((parts.get(1)?.as_str(), parts.get(2).or(parts.get(3))?.as_str()))
 }
 

@@ -93,7 +93,7 @@ fn zip(files: &[(&str, &str)]) -> Vec<u8> {
 /// A pattern is compiled only when a log first needs it, which is too late to learn that it is wrong.
 #[test]
 fn every_built_in_pattern_compiles() {
-    let literal = regex::Regex::new(r##"pattern!\(\s*(?:r?"([^"]*)"|r#"((?s:.)*?)"#)"##).unwrap();
+    let literal = regex::Regex::new(r##"regex!\(\s*(?:r?"([^"]*)"|r#"((?s:.)*?)"#)"##).unwrap();
     let (mut paths, mut count) = (vec![std::path::PathBuf::from(concat!(env!("CARGO_MANIFEST_DIR"), "/src"))], 0);
     while let Some(path) = paths.pop() {
         if let Ok(entries) = path.read_dir() {

@@ -1,5 +1,7 @@
 //! The path that a diff's headers mean.
 
+use regex::regex;
+
 /// A name as it follows `+++` or `rename to`: Git quotes an odd one, and `diff` puts a time after it.
 pub(super) fn name(written: &str) -> String {
     match written.strip_prefix('"') {
@@ -7,7 +9,7 @@ pub(super) fn name(written: &str) -> String {
         None => {
             let name = written.split('\t').next().unwrap_or(written);
             // An editor may have turned the tab into spaces.
-            let name = pattern!(r" +\d{4}-\d\d-\d\d \d\d:.*$").replace(name, "");
+            let name = regex!(r" +\d{4}-\d\d-\d\d \d\d:.*$").replace(name, "");
             name.trim_end().replace('\\', "/")
         }
     }

@@ -3,6 +3,7 @@
 use std::{borrow::Cow, iter::Peekable};
 
 use forgeyard_advisor::study::MASKED;
+use regex::regex;
 
 use super::{File, Line, Mark, Status, names};
 
@@ -33,7 +34,7 @@ pub(super) struct Parsed {
 
 fn lines(text: &str) -> impl Iterator<Item = Cow<'_, str>> {
     text.lines().map(|line| match line.trim_end_matches('\r') {
-        line if line.contains('\x1b') => pattern!(r"\r?\x1b\[[0-9;]*[mK]").replace_all(line, ""),
+        line if line.contains('\x1b') => regex!(r"\r?\x1b\[[0-9;]*[mK]").replace_all(line, ""),
         line => line.into(),
     })
 }
@@ -84,7 +85,7 @@ pub(super) fn parse(text: &str) -> Result<Parsed, Malformed> {
             in_git_header = false;
         } else if let Some(file) = parsed.files.last_mut().filter(|_| in_git_header) {
             in_git_header = header(&line, file);
-        } else if let Some(found) = pattern!("^Binary files (.+) and (.+) differ").captures(&line) {
+        } else if let Some(found) = regex!("^Binary files (.+) and (.+) differ").captures(&line) {
             parsed.files.push(File { path: names::of_pair(&found[1], &found[2]), is_binary: true, ..File::default() });
         } else if line.starts_with("Only in ") && line.contains(": ") {
             one_sided += 1;
@@ -108,7 +109,7 @@ fn header(line: &str, file: &mut File) -> bool {
         file.path = names::name(new);
     } else if let Some(new) = line.strip_prefix("copy to ") {
         file.path = names::name(new);
-    } else if let Some(found) = pattern!(r"^index ([0-9a-f]+)\.\.([0-9a-f]+)").captures(line) {
+    } else if let Some(found) = regex!(r"^index ([0-9a-f]+)\.\.([0-9a-f]+)").captures(line) {
         file.blobs = Some((found[1].to_owned(), found[2].to_owned()));
     } else if line.starts_with("new file mode") {
         file.status = Status::Added;
@@ -128,7 +129,7 @@ fn hunk<'a>(
     lines: &mut Peekable<impl Iterator<Item = (usize, Cow<'a, str>)>>,
     file: &mut File,
 ) -> Result<bool, Malformed> {
-    let found = pattern!(r"^@@ -([0-9]{1,9})(?:,([0-9]{1,9}))? \+([0-9]{1,9})(?:,([0-9]{1,9}))? @@ ?(.*)")
+    let found = regex!(r"^@@ -([0-9]{1,9})(?:,([0-9]{1,9}))? \+([0-9]{1,9})(?:,([0-9]{1,9}))? @@ ?(.*)")
         .captures(header)
         .ok_or(Malformed::Header(at))?;
     let number = |group| found.get(group).and_then(|it| it.as_str().parse::<u32>().ok()).unwrap_or(1);

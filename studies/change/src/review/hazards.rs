@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use forgeyard_advisor::study::MASKED;
-use regex::Regex;
+use regex::{Regex, regex};
 
 use super::Spot;
 use crate::{
@@ -43,7 +43,7 @@ pub(super) const HAZARDS: [Hazard; 7] = [
         comment: "This turns off the check of the server's certificate. Can it trust the right CA instead?",
         next_step: "Trust the server's CA instead.",
         is_in: |file, text, _| {
-            let off = pattern!(
+            let off = regex!(
                 r"(?x)\bverify=False\b|InsecureSkipVerify\s*[:=]\s*true|rejectUnauthorized\s*:\s*false
                 |danger_accept_invalid_certs\(true\)|\bssl\.CERT_NONE|SSL::VERIFY_NONE|NoopHostnameVerifier\.INSTANCE"
             );
@@ -56,7 +56,7 @@ pub(super) const HAZARDS: [Hazard; 7] = [
         comment: "This drops or renames data. Does the version that is running during the rollout still use it?",
         next_step: "Release the code that stops using it first, and check that there is a backup.",
         is_in: |file, text, _| {
-            let drops = pattern!(
+            let drops = regex!(
                 r"(?x)(?i:\b(drop\s+(table|column|schema)|truncate\s+\w|rename\s+(column|to)\b))
                 |\b((drop|remove|rename)_(table|column)|(drop|rename)(Table|Column)|(Drop|Rename)(Table|Column)|RemoveField|DeleteModel|RenameField)\b"
             );
@@ -72,7 +72,7 @@ pub(super) const HAZARDS: [Hazard; 7] = [
         comment: "This widens what CI may do, or lets a failure pass. Is that meant?",
         next_step: "Have whoever owns the pipeline look at it.",
         is_in: |file, text, _| {
-            let weakens = pattern!(
+            let weakens = regex!(
                 r"^[\s-]*((continue-on-error|allow_failure):\s*true|permissions:\s*write-all|(on:.*)?pull_request_target\b)"
             );
             file.role == Role::Ci && weakens.is_match(text)
@@ -84,7 +84,7 @@ pub(super) const HAZARDS: [Hazard; 7] = [
         comment: "This keeps tests from running. Why, and until when?",
         next_step: "Turn them back on, or record why they are off.",
         is_in: |file, text, before| {
-            let skips = pattern!(
+            let skips = regex!(
                 r"(?x)^\s*(@(pytest\.mark|unittest)\.skip\b|@(Disabled|Ignore)\b|\#\[ignore\b|\[Ignore\b|\[(Fact|Theory)\(.*\bSkip\s*=
                 |(it|test|describe|context)\.(skip|only)\s*\(\s*['\x22`]|(xit|xtest|xdescribe|fit|fdescribe)[\x20(]['\x22`])"
             );
@@ -99,7 +99,7 @@ pub(super) const HAZARDS: [Hazard; 7] = [
         comment: "This silences a check. Can the cause be fixed instead?",
         next_step: "Fix the cause, or check that the reason is written beside it.",
         is_in: |file, text, _| {
-            let silences = pattern!(
+            let silences = regex!(
                 r"(?x)(\#|//|/\*)\s*(noqa\b|\#?nosec\b|nolint\b|NOLINT|nosemgrep\b|NOSONAR|eslint-disable|biome-ignore|@ts-(ignore|nocheck)
                 |type:\s*ignore|pylint:\s*disable|rubocop:disable|pragma:\s*no\s*cover|(istanbul|c8)\s+ignore|gitleaks:allow)
                 |^\s*(@Suppress(Warnings)?\(|\#!?\[allow\(|\#pragma\s+warning\s+disable|\[SuppressMessage)"
@@ -115,12 +115,12 @@ fn is_written(pattern: &Regex, text: &str) -> bool {
 
 /// An issuer's token counts anywhere. A value that was masked only for its name counts where a real one would be.
 fn has_secret(file: &File, text: &str) -> bool {
-    let masks = pattern!(r"REDACTED-([a-z0-9-]+)").captures_iter(text);
+    let masks = regex!(r"REDACTED-([a-z0-9-]+)").captures_iter(text);
     text.contains(MASKED)
         && masks.filter_map(|found| found.get(1)).any(|kind| match kind.as_str() {
             "email" => false,
             "password" | "token" | "secret" | "url-password" | "authorization" | "cookie" | "signature" => {
-                let is_sample = pattern!(r"(?i)example|sample|template|\.dist$|locales?/|i18n/").is_match(&file.path);
+                let is_sample = regex!(r"(?i)example|sample|template|\.dist$|locales?/|i18n/").is_match(&file.path);
                 let is_literal = language(&file.path).is_none() || is_quoted(text, kind.start());
                 let is_live = !matches!(file.role, Role::Test | Role::Fixture | Role::Prose);
                 is_live && is_literal && !is_sample && is_code(text)
@@ -141,7 +141,7 @@ impl Hazard {
             for line in file.after(0) {
                 // Masking makes two secrets read alike, so one that replaces another has not moved.
                 let is_moved = || moved.contains(line.text.trim()) && self.kind != "AddedSecret";
-                let is_exempt = line.new >= end && !pattern!("REDACTED-[a-z]+-(key|token)").is_match(&line.text);
+                let is_exempt = line.new >= end && !regex!("REDACTED-[a-z]+-(key|token)").is_match(&line.text);
                 let is_new_test = || self.kind == "SkippedTest" && marks_a_new_test(file, line, moved);
                 if is_added(line)
                     && !is_exempt
@@ -174,10 +174,9 @@ fn marks_a_new_test(file: &File, attribute: &Line, moved: &HashSet<&str>) -> boo
 
 /// Where a migration's way back begins, which drops what the way forward made.
 fn undoes_from(file: &File) -> Option<u32> {
-    if pattern!(r"[./_]down\.\w+$").is_match(&file.path) {
+    if regex!(r"[./_]down\.\w+$").is_match(&file.path) {
         return Some(0);
     }
-    let down =
-        pattern!(r"(?i)^\s*(--.*\b(goose|migrate)[ :]down|def (self\.)?down|(exports\.|(\w+ )*)down\w*\s*[(=:])");
+    let down = regex!(r"(?i)^\s*(--.*\b(goose|migrate)[ :]down|def (self\.)?down|(exports\.|(\w+ )*)down\w*\s*[(=:])");
     file.after(0).find(|line| file.role == Role::Migration && down.is_match(&line.text)).map(|line| line.new)
 }

@@ -7,6 +7,7 @@ use forgeyard_domain::{
     section::review::{CommentBasis, DraftComment},
     text::listed,
 };
+use regex::regex;
 
 use super::{MOST_NAMED, hazards::HAZARDS, paths, places};
 use crate::{
@@ -94,7 +95,7 @@ fn those(files: &[File], is: impl Fn(&File) -> bool) -> Option<String> {
 
 fn sensitive(files: &[File]) -> Option<Point> {
     let is_sensitive = |word: &str| {
-        pattern!(
+        regex!(
             r"(?ix)^(o?auth[nz2]?|authenticat(e|ion|or)|authori[sz](e|er|ation)|login|oidc|saml|sso|jwt|csrf|rbac|acl|iam
             |permissions?|passwords?|credentials?|crypto(graphy)?|(en|de)crypt(ion)?|cipher|tls)$"
         )
@@ -102,8 +103,8 @@ fn sensitive(files: &[File]) -> Option<Point> {
     };
     let files = those(files, |file| {
         let tests_from = inline_tests_from(file).unwrap_or(u32::MAX);
-        let mut words = pattern!("[A-Z]?[a-z0-9]+|[A-Z]+").find_iter(&file.path);
-        let is_config = file.role == Role::Other && pattern!(r"\.(ya?ml|tf|rego)$").is_match(&file.path);
+        let mut words = regex!("[A-Z]?[a-z0-9]+|[A-Z]+").find_iter(&file.path);
+        let is_config = file.role == Role::Other && regex!(r"\.(ya?ml|tf|rego)$").is_match(&file.path);
         (file.role == Role::Source || is_config)
             && words.any(|word| is_sensitive(word.as_str()))
             && file.edited().any(|line| is_code(&line.text) && line.new < tests_from)

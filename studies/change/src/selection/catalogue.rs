@@ -5,6 +5,7 @@ use std::collections::{BTreeMap, HashMap};
 use forgeyard_advisor::study::{Material, Notes};
 use forgeyard_domain::{format::EvidenceFormat, recommendation::MAX_NAME_BYTES, text::one_line};
 use forgeyard_evidence::{Ending, TestCase, test_cases};
+use regex::regex;
 
 use super::naming::key;
 use crate::{layout::language, paths::normal};
@@ -132,7 +133,7 @@ impl Catalogue {
         }
         let family = |tests: &[usize]| tests.first().map(|at| &self.tests[*at]).map(|it| (it.suite, &it.family));
         // Pytest's own ids have the file's extension, and its reports do not.
-        let meant = |name: &'a String| match known.get(&key(&pattern!(r"[._]py(::|__)|\|run$").replace_all(name, ""))) {
+        let meant = |name: &'a String| match known.get(&key(&regex!(r"[._]py(::|__)|\|run$").replace_all(name, ""))) {
             Some(found) if found.windows(2).all(|pair| family(pair[0]) == family(pair[1])) => (&**name, found.concat()),
             _ => (name.as_str(), Vec::new()),
         };
@@ -163,7 +164,7 @@ fn suite_name(case: &TestCase) -> String {
 
 /// A test's own name, and the parameters or Go subtest that follow it.
 fn parted(name: &str) -> (&str, &str) {
-    let found = pattern!(r"(?s)^(?:[\w+]+(?:\.|::))*(\w+)((?:[(\[/].*)?)$").captures(name);
+    let found = regex!(r"(?s)^(?:[\w+]+(?:\.|::))*(\w+)((?:[(\[/].*)?)$").captures(name);
     found.map(|found| found.extract()).map_or((name, ""), |(_, [own, parameters])| (own, parameters))
 }
 

@@ -2,6 +2,8 @@
 
 use std::collections::{BTreeSet, HashMap};
 
+use regex::regex;
+
 use super::catalogue::Suite;
 use crate::{
     layout::language,
@@ -58,7 +60,7 @@ fn segments(name: &str) -> Vec<&str> {
 
 /// What a test of that name tests, if it is named as a test.
 fn subject(name: &str) -> Option<String> {
-    let affix = pattern!(
+    let affix = regex!(
         r"^test_|^Test([A-Z_])|[._-]((unit|integration|e2e)[._-]?)?(tests?|spec)$|(Unit|Integration)?(Tests?|TestCase|IT|Spec|Suite)$"
     );
     Some(key(&affix.replace(name, "$1"))).filter(|subject| affix.is_match(name) && !subject.is_empty())

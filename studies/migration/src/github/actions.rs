@@ -2,6 +2,7 @@
 
 use forgeyard_domain::section::migration::Compatibility;
 use forgeyard_workflows::yaml::{Entry, Node, Place};
+use regex::regex;
 
 use super::values::Scope;
 use crate::{
@@ -160,7 +161,7 @@ impl Action<'_, '_> {
         let version = self.take(input, "").filter(|_| self.step.when == Condition::default())?;
         let version = version.trim_start_matches(['^', '~', 'v']).trim_end_matches(".x").trim_end_matches("/*");
         let named = format!("{before}{}", if version == "stable" { "latest" } else { version });
-        let is_odd = |value: &str| !pattern!(r"^\d+(\.\d+)*$").is_match(value);
+        let is_odd = |value: &str| !regex!(r"^\d+(\.\d+)*$").is_match(value);
         let mut axes =
             job.matrix.iter().flat_map(|it| &it.0).filter(|it| version.contains(&format!("$(params.{})", it.0)));
         let note = match axes.find(|it| is_odd(&it.1)) {

@@ -1,6 +1,7 @@
 //! A job's `strategy`. Tekton's `include` follows other rules and it has no `exclude`, so both are worked out here.
 
 use forgeyard_workflows::yaml::{Entry, Node, Place, Value};
+use regex::regex;
 
 use crate::{
     ledger::{Need, OWN_COPY},
@@ -60,7 +61,7 @@ fn expanded(matrix: &Node, plan: &mut Plan) -> Option<Vec<Variables>> {
 
 /// The YAML reader does not say whether a value was quoted.
 fn rate(place: Place, values: &[Node], plan: &mut Plan) {
-    match values.iter().filter_map(Node::text).find(|it| pattern!(r"^\d+\.\d*0$").is_match(it)) {
+    match values.iter().filter_map(Node::text).find(|it| regex!(r"^\d+\.\d*0$").is_match(it)) {
         Some(value) => {
             plan.ledger.near(place, &format!("{value} stays as written. Unquoted, GitHub drops its last 0."))
         }

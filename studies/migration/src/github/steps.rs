@@ -1,6 +1,7 @@
 //! A job's steps.
 
 use forgeyard_workflows::yaml::{Entry, Node};
+use regex::regex;
 
 use super::{
     actions, flag, minutes,
@@ -59,7 +60,7 @@ pub(super) fn read(node: &Node, scope: &Scope, job: &mut Job, plan: &mut Plan) -
         };
         step.stop = step.stop.or(stops.into_iter().find_map(|it| it.stop));
         if let Some(name) = node.text_at("name").or(node.text_at("id")) {
-            step.name = pattern!(r"\$\{\{.*?\}\}").replace_all(name, "").into_owned();
+            step.name = regex!(r"\$\{\{.*?\}\}").replace_all(name, "").into_owned();
         }
         if outcome == Outcome::Failed && job.after.is_some() {
             let note = "Its job is a finally task, and nothing can run after one of those has failed.";
@@ -108,7 +109,7 @@ fn run(Entry { place, value, .. }: &Entry, mut step: Step, scope: &Scope, job: &
     if job.image.is_none() && step.image.is_some() {
         plan.ledger.near(*place, "It runs in its toolchain's image, which lacks the runner's other tools.");
     }
-    if pattern!(r"::(?:set-|save-state|add-|stop-commands|error|warning|notice|(?:end)?group)").is_match(text) {
+    if regex!(r"::(?:set-|save-state|add-|stop-commands|error|warning|notice|(?:end)?group)").is_match(text) {
         plan.ledger.near(*place, "Its workflow commands, such as ::add-mask::, are only printed.");
     }
     if let Some(folder) = &scope.folder {

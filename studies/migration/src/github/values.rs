@@ -1,6 +1,7 @@
 //! What `${{ }}` stands for.
 
 use forgeyard_workflows::yaml::{Entry, Node};
+use regex::regex;
 
 use crate::{
     condition::Condition,
@@ -149,7 +150,7 @@ impl Scope {
             script.push(text);
             let Some(expression) = expression else { continue };
             let is_done = match (expression.strip_prefix("env."), self.evaluated(expression, plan)) {
-                (Some(name), _) if pattern!(r"^\w+$").is_match(name) => script.variable(name),
+                (Some(name), _) if regex!(r"^\w+$").is_match(name) => script.variable(name),
                 (_, Some(value)) => {
                     let name = variable_name(expression);
                     step.variables.set(&name, value);

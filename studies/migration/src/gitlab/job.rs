@@ -4,6 +4,7 @@ use forgeyard_workflows::{
     gitlab::Composed,
     yaml::{Entry, Node},
 };
+use regex::regex;
 
 use super::{
     reuse::is_unresolved,
@@ -161,7 +162,7 @@ fn steps(node: &Node, keys: &[&str], scope: &Scope, job: &Job, plan: &mut Plan) 
     let lines = entries.clone().flat_map(|entry| entry.value.items().iter().map(move |line| (entry, line)));
     let is_lasting = |text: &str| {
         script::leaves_state(text)
-            || pattern!(r"(?m)(?:^|[;&]\s*)(?:cd|export|source|\.|eval|set|pushd)\s|^\w+=").is_match(text)
+            || regex!(r"(?m)(?:^|[;&]\s*)(?:cd|export|source|\.|eval|set|pushd)\s|^\w+=").is_match(text)
     };
     let (mut steps, mut may_split) = (Vec::<Step>::new(), job.matrix.is_empty());
     entries.for_each(|entry| plan.ledger.exact(entry.place));

@@ -3,6 +3,7 @@
 use std::collections::HashSet;
 
 use forgeyard_workflows::yaml::{Entry, Node, Place};
+use regex::regex;
 
 use super::variables::{Scope, Unset};
 use crate::{
@@ -54,7 +55,7 @@ pub(super) fn tested(root: &Node) -> HashSet<&str> {
     let lists = holders.flat_map(|it| [it.get("only"), it.get("except")]).filter_map(|it| it?.get("variables"));
     let texts = rules.chain(lists.flat_map(Node::items)).filter_map(Node::text);
     texts
-        .flat_map(|text| pattern!(r"\$\{?(\w+)").captures_iter(text))
+        .flat_map(|text| regex!(r"\$\{?(\w+)").captures_iter(text))
         .filter_map(|it| Some(it.get(1)?.as_str()))
         .collect()
 }

@@ -1,6 +1,7 @@
 //! The keys of a job that have keys of their own.
 
 use forgeyard_workflows::yaml::{Entry, Node, Place};
+use regex::regex;
 
 use super::{
     job::Seat,
@@ -179,7 +180,7 @@ pub(super) fn parallel(Entry { place, value, .. }: &Entry, scope: &mut Scope, jo
 
 /// Reads `1h 30m` or `90 minutes`.
 pub(super) fn seconds(text: &str) -> Option<u64> {
-    let part = pattern!(r"(?i)([0-9]{1,6})\s*(h(?:ours?|rs?)?|m(?:inutes?|ins?)?|s(?:econds?|ecs?)?|d(?:ays?)?)");
+    let part = regex!(r"(?i)([0-9]{1,6})\s*(h(?:ours?|rs?)?|m(?:inutes?|ins?)?|s(?:econds?|ecs?)?|d(?:ays?)?)");
     let unit = |name: &str| {
         [('d', 86_400), ('h', 3600), ('m', 60)]
             .iter()

@@ -6,7 +6,7 @@ use std::{
 };
 
 use forgeyard_workflows::yaml::{Entry, Node};
-use regex::Captures;
+use regex::{Captures, regex};
 
 use super::inherits;
 use crate::{
@@ -76,7 +76,7 @@ impl Scope {
                 ),
             }
             plan.has_submodules |= key == "GIT_SUBMODULE_STRATEGY" && value.text() != Some("none");
-            if pattern!("^(?:GIT_(?:STRATEGY|DEPTH|CHECKOUT|CLONE_PATH|SUBMODULE_|CLEAN_|FETCH_)|FF_|KUBERNETES_(?:CPU|MEM|SERVICE_ACC))").is_match(key) {
+            if regex!("^(?:GIT_(?:STRATEGY|DEPTH|CHECKOUT|CLONE_PATH|SUBMODULE_|CLEAN_|FETCH_)|FF_|KUBERNETES_(?:CPU|MEM|SERVICE_ACC))").is_match(key) {
                 plan.ledger.near(*place, "It is set, but it was meant for GitLab's runner, which is not there to obey it.");
             }
         }
@@ -97,7 +97,7 @@ impl Scope {
             None if &found[0] == "$$" => Some("$".to_owned()),
             None => Some(literal(&found[0])),
         };
-        let pieces = pattern!(r"\$\$|\$\{(\w+)\}|\$(\w+)|\$[^$]*|[^$]+").captures_iter(text);
+        let pieces = regex!(r"\$\$|\$\{(\w+)\}|\$(\w+)|\$[^$]*|[^$]+").captures_iter(text);
         joined(pieces.map(piece)).filter(|_| !text.contains("$[["))
     }
 
@@ -129,7 +129,7 @@ fn outside(name: &str, unset: Unset, plan: &mut Plan) -> Option<String> {
         ("CI_REPOSITORY_URL", _) => "$(params.repo-url)".to_owned(),
         ("CI_PROJECT_DIR", _) => SOURCE.to_owned(),
         ("CI_PIPELINE_ID", _) => RUN.to_owned(),
-        _ if pattern!("^CI_.*(?:TOKEN|PASSWORD|JWT(?:_V2)?)$").is_match(name) => secret(SECRET, name),
+        _ if regex!("^CI_.*(?:TOKEN|PASSWORD|JWT(?:_V2)?)$").is_match(name) => secret(SECRET, name),
         _ if name.starts_with("CI_") || name.starts_with("GITLAB_USER_") => {
             plan.param(&param, None, &format!("What GitLab gave as {name}. Empty where it gave none."))
         }

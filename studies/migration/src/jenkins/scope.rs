@@ -1,5 +1,7 @@
 //! What a stage has from those around it, and what a name in a string stands for.
 
+use regex::regex;
+
 use super::{
     syntax::{Statement, Value},
     tokens::Piece,
@@ -28,8 +30,8 @@ pub(super) fn named(code: &str, variables: &Variables, plan: &mut Plan) -> Optio
         "GIT_URL" => "$(params.repo-url)".to_owned(),
         // What the file's Groovy sets is not known, and must not pass for something of Jenkins's.
         _ if plan.assigned.contains(name) || ALWAYS_SET.contains(&name) => return None,
-        _ if !pattern!("^[A-Z][A-Z0-9_]*$").is_match(name) => return None,
-        _ if pattern!("TOKEN|PASSWORD|SECRET").is_match(name) => secret(SECRET, name),
+        _ if !regex!("^[A-Z][A-Z0-9_]*$").is_match(name) => return None,
+        _ if regex!("TOKEN|PASSWORD|SECRET").is_match(name) => secret(SECRET, name),
         _ => plan.param(
             &name.to_ascii_lowercase().replace('_', "-"),
             None,
@@ -124,7 +126,7 @@ pub(super) fn when(block: &Statement, variables: &Variables, plan: &mut Plan) ->
                 }
                 None => {
                     all.push(plan.ask(given.place, given.written));
-                    if !pattern!("^(?:expression|branch|tag|change(?:Request|set|log)|environment|equals|triggeredBy|isRestartedRun)$").is_match(given.name) {
+                    if !regex!("^(?:expression|branch|tag|change(?:Request|set|log)|environment|equals|triggeredBy|isRestartedRun)$").is_match(given.name) {
                         plan.ledger.unknown(given.place, Need::Condition, "No rule knows it. Each run must give the answer as a param.");
                     }
                 }

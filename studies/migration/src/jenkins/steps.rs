@@ -1,5 +1,7 @@
 //! What a `steps` block holds.
 
+use regex::regex;
+
 use super::{
     scope::{self, Scope, told},
     syntax::{Statement, Value},
@@ -201,7 +203,7 @@ fn shell(statement: &Statement, mut step: Step, variables: &Variables, scope: &S
     }
     for name in script::inputs(&step.script).iter().filter(|it| variables.get(it).is_none()) {
         let is_jenkins =
-            pattern!("^(?:(?:BUILD|JOB|GIT|CHANGE|BRANCH|TAG|JENKINS|NODE_NAME|STAGE)_|WORKSPACE$)").is_match(name);
+            regex!("^(?:(?:BUILD|JOB|GIT|CHANGE|BRANCH|TAG|JENKINS|NODE_NAME|STAGE)_|WORKSPACE$)").is_match(name);
         match step
             .variables
             .get(name)

@@ -2,6 +2,8 @@
 
 use std::ops::Range;
 
+use regex::regex;
+
 use crate::plan::Refused;
 
 const MAX_DEPTH: usize = 48;
@@ -100,7 +102,7 @@ impl<'a> Reader<'a> {
                 '\'' => self.quoted("'", depth)?,
                 '"' => self.quoted("\"", depth)?,
                 _ if c.is_alphanumeric() || matches!(c, '_' | '$') => {
-                    self.at += pattern!(r"^[\w$]*(?:\.\w+)*").find(self.rest()).map_or(0, |it| it.len());
+                    self.at += regex!(r"^[\w$]*(?:\.\w+)*").find(self.rest()).map_or(0, |it| it.len());
                     Kind::Word
                 }
                 _ => Kind::Sign(c),
@@ -130,7 +132,7 @@ impl<'a> Reader<'a> {
                 '$' if !close.starts_with('\'')
                     && self.rest().starts_with(|c: char| c.is_ascii_alphabetic() || c == '_') =>
                 {
-                    let name = pattern!(r"^\w+(?:\.[A-Za-z_]\w*)*").find(self.rest()).map_or("", |it| it.as_str());
+                    let name = regex!(r"^\w+(?:\.[A-Za-z_]\w*)*").find(self.rest()).map_or("", |it| it.as_str());
                     self.at += name.len();
                     name
                 }
@@ -155,7 +157,7 @@ impl<'a> Reader<'a> {
             'f' => '\u{c}',
             first @ ('u' | '0'..='7') => {
                 let (digits, radix) =
-                    if first == 'u' { (pattern!("^[0-9a-fA-F]{0,4}"), 16) } else { (pattern!("^[0-7]{0,2}"), 8) };
+                    if first == 'u' { (regex!("^[0-9a-fA-F]{0,4}"), 16) } else { (regex!("^[0-7]{0,2}"), 8) };
                 let more = digits.find(self.rest())?.as_str();
                 self.at += more.len();
                 char::from_u32(u32::from_str_radix(format!("{first}{more}").trim_start_matches('u'), radix).ok()?)?

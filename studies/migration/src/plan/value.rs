@@ -4,7 +4,7 @@
 //! which only a variable may hold. A script holds neither.
 
 use forgeyard_advisor::study::MASKED;
-use regex::Regex;
+use regex::{Regex, regex};
 
 /// Variables that refer to each other can double at each turn.
 const MAX_VALUE_BYTES: usize = 16 << 10;
@@ -34,7 +34,7 @@ impl Variables {
 
 /// The start of anything that Tekton, or the draft's writer, would substitute.
 pub(crate) fn reference() -> &'static Regex {
-    pattern!(
+    regex!(
         r"\$\(((?:params|inputs|context|tasks|finally|workspaces|results|steps?|artifacts|credentials|secrets)[.\[])"
     )
 }

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeSet, HashSet};
 
-use regex::Captures;
+use regex::{Captures, regex};
 use serde_json::{Value, json};
 
 use super::SHARED;
@@ -29,7 +29,7 @@ impl Names {
 
 /// The params that anything in it refers to.
 pub(super) fn referred(value: &Value) -> BTreeSet<String> {
-    pattern!(r"\$\(params\.([^)]+)\)").captures_iter(&value.to_string()).map(|it| it[1].to_owned()).collect()
+    regex!(r"\$\(params\.([^)]+)\)").captures_iter(&value.to_string()).map(|it| it[1].to_owned()).collect()
 }
 
 pub(super) fn duration(seconds: u64) -> String {
@@ -118,7 +118,7 @@ fn unexpanded(value: &str) -> String {
 
 /// Kubernetes expands `$(NAME)` from the variables before it, which is how a secret becomes part of a value.
 fn env(variables: &Variables, root: &str, secrets: &mut Secrets) -> Vec<Value> {
-    let secret = pattern!(r"\$\(secrets\.([^/)]+)/([^?)]+)(\??)\)");
+    let secret = regex!(r"\$\(secrets\.([^/)]+)/([^?)]+)(\??)\)");
     let mut all = Vec::new();
     for (name, value) in &variables.0 {
         let mut read = |name: &str, found: &Captures| {

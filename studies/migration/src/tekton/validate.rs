@@ -4,6 +4,7 @@ use std::collections::HashSet;
 
 use forgeyard_advisor::study::MASKED;
 use forgeyard_domain::section::migration::MAX_DRAFT_BYTES;
+use regex::regex;
 use serde_json::Value;
 
 use crate::{plan::MAX_COMBINATIONS, templates::Template};
@@ -34,11 +35,11 @@ fn text(value: &Value) -> &str {
 }
 
 fn is_label(name: &str) -> bool {
-    pattern!("^[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?$").is_match(name)
+    regex!("^[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?$").is_match(name)
 }
 
 fn is_name(name: &str) -> bool {
-    pattern!("^[_a-zA-Z][_a-zA-Z0-9.-]*$").is_match(name)
+    regex!("^[_a-zA-Z][_a-zA-Z0-9.-]*$").is_match(name)
 }
 
 fn names<'a>(
@@ -57,7 +58,7 @@ fn names<'a>(
 /// What follows `$(KIND.` anywhere within it.
 fn references(value: &Value, kind: &str) -> Vec<String> {
     let written = value.to_string();
-    let found = pattern!(r"\$\((\w+)\.([^()]*)\)").captures_iter(&written);
+    let found = regex!(r"\$\((\w+)\.([^()]*)\)").captures_iter(&written);
     found.filter(|it| &it[1] == kind).map(|it| it[2].to_owned()).collect()
 }
 
@@ -147,7 +148,7 @@ fn fed(task: &Value, templates: &[Template]) -> Checked {
 }
 
 pub(crate) fn is_image(image: &str) -> bool {
-    pattern!(r"^(?:[A-Za-z0-9]|\$\(params\.[\w-]+\))(?:[\w./:@-]|\$\(params\.[\w-]+\))*$").is_match(image)
+    regex!(r"^(?:[A-Za-z0-9]|\$\(params\.[\w-]+\))(?:[\w./:@-]|\$\(params\.[\w-]+\))*$").is_match(image)
         && !image.ends_with([':', '/'])
 }
 

@@ -2,6 +2,7 @@
 //! script with a tab or a trailing space as one quoted line.
 
 use forgeyard_domain::text::is_hidden;
+use regex::regex;
 use serde_json::Value;
 
 /// Fields that are null or an empty list are left out, but for a `value`.
@@ -60,8 +61,8 @@ fn suits_a_block(text: &str) -> bool {
 
 fn scalar(value: &Value, in_list: bool) -> String {
     let is_plain = |text: &&str| {
-        pattern!(r"^[A-Za-z$/_][A-Za-z0-9_ $()./:@,'=+-]*$").is_match(text)
-            && !pattern!(r"(?i)^(?:y|n|yes|no|on|off|true|false|null)$|: |[: ]$|^_").is_match(text)
+        regex!(r"^[A-Za-z$/_][A-Za-z0-9_ $()./:@,'=+-]*$").is_match(text)
+            && !regex!(r"(?i)^(?:y|n|yes|no|on|off|true|false|null)$|: |[: ]$|^_").is_match(text)
             && !(in_list && text.contains([',', ':']))
     };
     let escaped = |c: char| if needs_escape(c) { format!("\\U{:08X}", u32::from(c)) } else { c.to_string() };

@@ -2,7 +2,7 @@
 
 use forgeyard_advisor::study::Point;
 use forgeyard_domain::{section::pipeline::PipelineSystem, text::duration};
-use regex::Regex;
+use regex::{Regex, regex};
 
 use super::{Advice, Case, LEAST_SECONDS, grouped, s, sentences};
 use crate::{
@@ -27,46 +27,46 @@ fn tools() -> [Tool; 10] {
     [
         tool(
             "npm",
-            pattern!(r"(?m)\bnpm (ci\b|(install|i)( +--[\w=-]+)* *($|[&;]))"),
+            regex!(r"(?m)\bnpm (ci\b|(install|i)( +--[\w=-]+)* *($|[&;]))"),
             true,
             "cache: npm on setup-node",
             "npm_config_cache",
         ),
-        tool("pnpm", pattern!(r"\bpnpm (install|i)\b"), true, "cache: pnpm on setup-node", "npm_config_store_dir"),
+        tool("pnpm", regex!(r"\bpnpm (install|i)\b"), true, "cache: pnpm on setup-node", "npm_config_store_dir"),
         tool(
             "Yarn",
-            pattern!(r"(?m)(^|[&;] *)yarn( install\b| --frozen| --immutable| *$)"),
+            regex!(r"(?m)(^|[&;] *)yarn( install\b| --frozen| --immutable| *$)"),
             true,
             "cache: yarn on setup-node",
             "YARN_CACHE_FOLDER",
         ),
-        tool("pip", pattern!(r"\bpip3? install\b.* (-r|-e|\.)"), true, "cache: pip on setup-python", "PIP_CACHE_DIR"),
-        tool("Poetry", pattern!(r"\bpoetry install\b"), true, "cache: poetry on setup-python", "POETRY_CACHE_DIR"),
-        tool("Bundler", pattern!(r"\bbundle install\b"), true, "bundler-cache: true on setup-ruby", "BUNDLE_PATH"),
+        tool("pip", regex!(r"\bpip3? install\b.* (-r|-e|\.)"), true, "cache: pip on setup-python", "PIP_CACHE_DIR"),
+        tool("Poetry", regex!(r"\bpoetry install\b"), true, "cache: poetry on setup-python", "POETRY_CACHE_DIR"),
+        tool("Bundler", regex!(r"\bbundle install\b"), true, "bundler-cache: true on setup-ruby", "BUNDLE_PATH"),
         tool(
             "Maven",
-            pattern!(r"\bmvnw? .*\b(verify|package|install|test|compile)\b"),
+            regex!(r"\bmvnw? .*\b(verify|package|install|test|compile)\b"),
             false,
             "cache: maven on setup-java",
             "maven.repo.local",
         ),
         tool(
             "Gradle",
-            pattern!(r"\bgradlew? .*\b(build|check|test|assemble)"),
+            regex!(r"\bgradlew? .*\b(build|check|test|assemble)"),
             false,
             "cache: gradle on setup-java",
             "GRADLE_USER_HOME",
         ),
         tool(
             "Go",
-            pattern!(r"\bgo (build|test|mod download)\b"),
+            regex!(r"\bgo (build|test|mod download)\b"),
             false,
             "setup-go v4 or later",
             "GOMODCACHE and GOCACHE",
         ),
         tool(
             "Cargo",
-            pattern!(r"\bcargo (\+\S+ )?(build|test|check|clippy|nextest)\b"),
+            regex!(r"\bcargo (\+\S+ )?(build|test|check|clippy|nextest)\b"),
             false,
             "Swatinem/rust-cache",
             "CARGO_HOME",
@@ -127,19 +127,20 @@ pub(super) fn missing(case: &Case) -> Option<Advice> {
 
 /// Whether it has a cache, has turned one off on purpose, or does something that may bring one.
 fn may_cache(pipeline: &Pipeline, job: &Job) -> bool {
-    let mentions = |text: &str| pattern!("(?i)cache|offline|-mod=vendor").is_match(&text.replace("--no-cache", ""));
+    let mentions = |text: &str| regex!("(?i)cache|offline|-mod=vendor").is_match(&text.replace("--no-cache", ""));
     if job.keeps_disk || mentions(&job.text) {
         return true;
     }
     match pipeline.system {
         PipelineSystem::GitHubActions => job.steps.iter().any(|step| {
-            let major = pattern!(r"@v(\d+)").captures(&step.uses).and_then(|it| it[1].parse::<u32>().ok());
+            let major = regex!(r"@v(\d+)").captures(&step.uses).and_then(|it| it[1].parse::<u32>().ok());
             let caches_from = |version| major.is_none_or(|major| major >= version);
             match step.action() {
                 "actions/setup-go" => caches_from(4),
                 "actions/setup-node" => caches_from(5),
-                action => pattern!(r"^\./|^gradle/|setup-uv|setup-rust|mise-action|/\.github/|nix|setup-pixi")
-                    .is_match(action),
+                action => {
+                    regex!(r"^\./|^gradle/|setup-uv|setup-rust|mise-action|/\.github/|nix|setup-pixi").is_match(action)
+                }
             }
         }),
         PipelineSystem::GitLab => {
@@ -151,7 +152,7 @@ fn may_cache(pipeline: &Pipeline, job: &Job) -> bool {
                 || job
                     .steps
                     .iter()
-                    .any(|step| pattern!("(?i)cache|volumeMounts|repo.local|_HOME").is_match(&flat(&step.node)))
+                    .any(|step| regex!("(?i)cache|volumeMounts|repo.local|_HOME").is_match(&flat(&step.node)))
         }
     }
 }
@@ -161,19 +162,19 @@ fn may_cache(pipeline: &Pipeline, job: &Job) -> bool {
 pub(crate) fn setup_cache(pipeline: &Pipeline, job: &Job) -> Option<(usize, &'static str)> {
     let checkout = job.uses("actions/checkout").filter(|_| job.role != Role::Ships)?;
     let is_elsewhere = at(&pipeline.root, &["defaults", "run", "working-directory"]).is_some()
-        || pattern!(r"working-directory|sparse-checkout|\b(cd|pushd) |--prefix|--cwd").is_match(&job.text)
+        || regex!(r"working-directory|sparse-checkout|\b(cd|pushd) |--prefix|--cwd").is_match(&job.text)
         || job.steps[checkout].input("path").is_some()
         || job.steps[checkout].node.get("if").is_some();
     let ways = [
-        ("actions/setup-node", pattern!(r"\bnpm ci\b"), "npm"),
-        ("actions/setup-python", pattern!(r"(?m)^(python3? -m )?pip3? install .*-r (\S*/)?requirements\.txt"), "pip"),
-        ("actions/setup-java", pattern!(r"\bmvnw? "), "maven"),
-        ("actions/setup-java", pattern!(r"\bgradlew "), "gradle"),
+        ("actions/setup-node", regex!(r"\bnpm ci\b"), "npm"),
+        ("actions/setup-python", regex!(r"(?m)^(python3? -m )?pip3? install .*-r (\S*/)?requirements\.txt"), "pip"),
+        ("actions/setup-java", regex!(r"\bmvnw? "), "maven"),
+        ("actions/setup-java", regex!(r"\bgradlew "), "gradle"),
     ];
     ways.into_iter().filter(|_| !is_elsewhere).find_map(|(action, command, value)| {
         let setup = job.uses(action).filter(|setup| *setup > checkout)?;
         let step = &job.steps[setup];
-        let has_input = !pattern!(r"@v[12]\b").is_match(&step.uses) && step.input("cache").is_none();
+        let has_input = !regex!(r"@v[12]\b").is_match(&step.uses) && step.input("cache").is_none();
         let is_run = job.steps[setup..].iter().any(|it| command.is_match(&it.run) && it.node.get("if").is_none());
         (has_input && is_run).then_some((setup, value))
     })

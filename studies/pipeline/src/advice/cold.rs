@@ -3,6 +3,7 @@
 use forgeyard_advisor::study::Point;
 use forgeyard_domain::text::{counted, duration, one_line};
 use forgeyard_workflows::yaml::{Node, Place};
+use regex::regex;
 
 use super::{Advice, Case, grouped, sentences};
 use crate::{
@@ -51,7 +52,7 @@ pub(super) fn cold_caches(case: &Case) -> Option<Advice> {
 pub(crate) fn is_cold(pipeline: &Pipeline, job: usize, cache: &Node) -> bool {
     let Some(key) = cache.text_at("key") else { return false };
     let is_unique =
-        pattern!(r"github\.(sha|run_id|run_number)|CI_(COMMIT_(SHORT_)?SHA|PIPELINE_I?ID|JOB_ID)").is_match(key);
+        regex!(r"github\.(sha|run_id|run_number)|CI_(COMMIT_(SHORT_)?SHA|PIPELINE_I?ID|JOB_ID)").is_match(key);
     let has_fallback = cache.get("restore-keys").or(cache.get("fallback_keys")).is_some();
     is_unique && !has_fallback && (key.contains("CI_JOB_ID") || !is_handed_on(pipeline, job, key))
 }
@@ -70,7 +71,7 @@ fn is_handed_on(pipeline: &Pipeline, job: usize, key: &str) -> bool {
 
 /// A key without its expressions, which two jobs may spell differently.
 fn stem(key: &str) -> std::borrow::Cow<'_, str> {
-    pattern!(r"\$\{\{.*?\}\}").replace_all(key, "")
+    regex!(r"\$\{\{.*?\}\}").replace_all(key, "")
 }
 
 fn unique(key: &str, fix: &'static str) -> Fault {
@@ -108,7 +109,7 @@ fn on_gitlab(pipeline: &Pipeline, at: usize, cache: &Node, key: &str) -> Option<
         return Some(unique(key, "Key it on the lock file with cache:key:files, or add fallback_keys."));
     }
     let mut paths = items(cache, "paths").iter().filter_map(Node::text);
-    if let Some(path) = paths.find(|path| pattern!(r"^(~|\$\{?HOME\}?|/root|/usr|/var|/go)/").is_match(path)) {
+    if let Some(path) = paths.find(|path| regex!(r"^(~|\$\{?HOME\}?|/root|/usr|/var|/go)/").is_match(path)) {
         let what = format!("names {}, and GitLab caches nothing outside the project's folder", one_line(path, 80));
         return Some(Fault { what, fix: "Have the tool keep its files under $CI_PROJECT_DIR, and cache them there." });
     }

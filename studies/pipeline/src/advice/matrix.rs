@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 
 use forgeyard_advisor::study::Point;
 use forgeyard_domain::text::listed;
+use regex::regex;
 
 use super::{Advice, Case, sentences};
 use crate::definition::{Job, Role, at, flat, items};
@@ -39,15 +40,15 @@ fn idle_axis(job: &Job) -> Option<(&str, usize)> {
     let matrix = at(&job.node, &["strategy", "matrix"])?;
     let body = job.node.entries().iter().filter(|entry| entry.key != "name" && entry.key != "strategy");
     let body = body.map(|entry| flat(&entry.value)).collect::<String>().to_lowercase();
-    if pattern!(r"\bmatrix\s*(\)|\[|\}\}|\.\*)|strategy\.job-").is_match(&body) {
+    if regex!(r"\bmatrix\s*(\)|\[|\}\}|\.\*)|strategy\.job-").is_match(&body) {
         return None;
     }
-    let read: BTreeSet<_> = pattern!(r"\bmatrix\.([\w-]+)").captures_iter(&body).map(|it| it[1].to_owned()).collect();
+    let read: BTreeSet<_> = regex!(r"\bmatrix\.([\w-]+)").captures_iter(&body).map(|it| it[1].to_owned()).collect();
     // An include can hang other values on an axis, and some axes are there only to repeat a job.
     let is_idle = |axis: &str| {
         !read.contains(&axis.to_lowercase())
             && items(matrix, "include").iter().all(|extra| extra.get(axis).is_none())
-            && !pattern!("(?i)run|repeat|iter|attempt|try|container|shard|worker|machine|agent|instance|index")
+            && !regex!("(?i)run|repeat|iter|attempt|try|container|shard|worker|machine|agent|instance|index")
                 .is_match(axis)
     };
     let axes = job.matrix.as_ref()?.axes.iter();
@@ -59,13 +60,13 @@ pub(super) fn product(case: &Case) -> Option<Advice> {
     let large = case.pipeline.jobs.iter().enumerate().filter_map(|(at, job)| {
         let matrix = job.matrix.as_ref().filter(|_| job.role == Role::Work && idle_axis(job).is_none())?;
         // Each copy of a build makes something of its own, and each shard or package has tests of its own.
-        let is_part = pattern!(
+        let is_part = regex!(
             "(?i)shard|split|chunk|part|group|index|suite|test|package|crate|module|project|service|dir|example"
         );
         let axes: Vec<_> = matrix.axes.iter().filter(|(axis, values)| *values > 1 && !is_part.is_match(axis)).collect();
         let all = axes.iter().fold(1, |all: usize, (_, values)| all.saturating_mul(*values)).min(matrix.copies);
         let enough = 1 + axes.iter().map(|(_, values)| values - 1).sum::<usize>();
-        let is_build = job.gives.contains("files") && !pattern!("(?i)test").is_match(&job.id);
+        let is_build = job.gives.contains("files") && !regex!("(?i)test").is_match(&job.id);
         (all >= LARGE && 3 * enough <= 2 * all && !is_build).then_some((at, matrix, axes, all, enough))
     });
     let large: Vec<_> = large.collect();

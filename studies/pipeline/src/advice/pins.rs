@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 use forgeyard_advisor::study::Point;
 use forgeyard_domain::text::{listed, one_line};
 use forgeyard_workflows::yaml::{Node, Place};
+use regex::regex;
 
 use super::{Advice, Case, s};
 use crate::definition::{Job, at, items};
@@ -79,7 +80,7 @@ fn tools(job: &Job) -> Vec<(String, Place)> {
         let inputs = step.node.get("with").map_or(&[][..], Node::entries).iter();
         let latest = inputs.filter(|it| it.key.ends_with("version") && matches!(it.value.text(), Some("latest" | "*")));
         found.extend(latest.map(|it| (format!("the {} of {}", it.key, step.action()), it.place)));
-        let installed = pattern!(r"\b(?:go install|go run|npx|npm (?:install|i)|dlx) (?:-\S+ )*(\S+@latest)\b")
+        let installed = regex!(r"\b(?:go install|go run|npx|npm (?:install|i)|dlx) (?:-\S+ )*(\S+@latest)\b")
             .captures_iter(&step.run);
         found.extend(installed.map(|it| (it[1].to_owned(), step.node.place)));
     }

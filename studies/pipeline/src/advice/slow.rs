@@ -7,6 +7,7 @@ use forgeyard_domain::{
     section::pipeline::PipelineSystem,
     text::{duration, listed, one_line},
 };
+use regex::regex;
 
 use super::{Advice, Case, grouped};
 use crate::{
@@ -62,7 +63,7 @@ pub(super) fn long_job(case: &Case) -> Option<Advice> {
     let steps: BTreeSet<_> = time.samples.iter().flat_map(|run| &run.steps).map(|step| &*step.name).take(500).collect();
     let step = steps.into_iter().filter_map(|name| Some((times.step_seconds(at, name)?, name))).max();
     let typical = median(time.samples.iter().map(|run| run.seconds))?;
-    let is_tests = |name: &str| pattern!("(?i)test|e2e|spec|integration").is_match(name);
+    let is_tests = |name: &str| regex!("(?i)test|e2e|spec|integration").is_match(name);
     let (title, next_step, cut) = if job.copies() > 1 && 2 * time.seconds >= 3 * typical {
         let slowest = time.samples.iter().max_by(|a, b| a.seconds.total_cmp(&b.seconds))?;
         finding += &format!(" Its slowest copy is {}, and a typical one takes {}.", slowest.job, duration(typical));
@@ -103,7 +104,7 @@ pub(super) fn tiny_jobs(case: &Case) -> Option<Advice> {
     let overhead = |job: &usize| {
         let of_run = |run: &&forgeyard_workflows::timings::JobRun| {
             let steps =
-                run.steps.iter().filter(|it| pattern!("(?i)^(set ?up|post|complete job)|checkout").is_match(&it.name));
+                run.steps.iter().filter(|it| regex!("(?i)^(set ?up|post|complete job)|checkout").is_match(&it.name));
             steps.map(|step| step.seconds).sum()
         };
         median(times.job(*job)?.samples.iter().map(of_run))

@@ -6,6 +6,7 @@ use forgeyard_domain::{
     text::{duration, listed, one_line},
 };
 use forgeyard_workflows::yaml::{Entry, Node, Place};
+use regex::regex;
 
 use super::{Advice, Case, grouped, s, sentences};
 use crate::{
@@ -45,7 +46,7 @@ pub(crate) fn may_cancel(pipeline: &Pipeline) -> bool {
     let mut types = filters.iter().filter(|it| it.key == "types").flat_map(|it| it.value.items());
     let is_commit = |it: &Node| matches!(it.text(), Some("opened" | "synchronize" | "reopened" | "ready_for_review"));
     let not_for_requests =
-        pattern!(r"refs/(tags|heads)/|event_name\s*(==\s*'(push|release)'|!=\s*'pull_request')|ref_type");
+        regex!(r"refs/(tags|heads)/|event_name\s*(==\s*'(push|release)'|!=\s*'pull_request')|ref_type");
     let is_safe = |job: &Job| {
         let stays_out =
             job.condition.as_ref().is_some_and(|it| not_for_requests.is_match(it) && !it.contains("== 'pull_request'"));
@@ -128,7 +129,7 @@ pub(super) fn duplicate_runs(case: &Case) -> Option<Advice> {
         Some(branches) => flat(&branches.value) == "**\n",
         None => push.iter().all(|it| it.key.starts_with("paths")),
     };
-    let tells_apart = |job: &Job| pattern!("event_name|head.repo|skip-duplicate|needs.pre").is_match(&job.text);
+    let tells_apart = |job: &Job| regex!("event_name|head.repo|skip-duplicate|needs.pre").is_match(&job.text);
     let is_doubled = work(pipeline).any(|(at, job)| {
         let mut earlier = pipeline.jobs.iter().enumerate().filter(|(other, _)| pipeline.graph.before[at].has(*other));
         job.condition.is_none() && earlier.all(|(_, job)| !tells_apart(job) && job.node.get("uses").is_none())
@@ -156,7 +157,7 @@ pub(super) fn duplicate_runs(case: &Case) -> Option<Advice> {
 pub(super) fn path_filter(case: &Case) -> Option<Advice> {
     let (pipeline, root) = (case.pipeline, &case.pipeline.root);
     let is_filtered =
-        pattern!(r"(?m)^(changes|paths-ignore):$|paths-filter|changed-files|on-path-change|pathChanged|\baffected\b");
+        regex!(r"(?m)^(changes|paths-ignore):$|paths-filter|changed-files|on-path-change|pathChanged|\baffected\b");
     let has_paths = triggers(root).iter().any(|(_, filters)| filters.is_some_and(|it| it.get("paths").is_some()));
     if has_paths || is_filtered.is_match(&flat(root)) || !pipeline.unread.is_empty() {
         return None;
@@ -230,6 +231,6 @@ fn folder<'a>(pipeline: &'a Pipeline, job: &'a Job) -> Option<&'a str> {
     let entered = || first?.run.strip_prefix("cd ")?.split_whitespace().next();
     let top = stated.or_else(entered)?.trim_start_matches("./").split('/').next()?;
     Some(top).filter(|top| {
-        pattern!(r"^\w[\w.-]*$").is_match(top) && !matches!(*top, "build" | "test" | "tests" | "src" | "fuzz")
+        regex!(r"^\w[\w.-]*$").is_match(top) && !matches!(*top, "build" | "test" | "tests" | "src" | "fuzz")
     })
 }

@@ -1,6 +1,7 @@
 //! A GitHub Actions workflow.
 
 use forgeyard_workflows::yaml::{self, Entry, Node};
+use regex::regex;
 
 use super::{Files, Found, Invalid, Job, Matrix, Role, Step, at, flat, items, texts, within_limit};
 
@@ -35,15 +36,15 @@ fn job(Entry { key, place, value: node }: &Entry) -> Job {
     job.condition = node.text_at("if").map(str::to_owned);
     name(&mut job, node);
     let runner = node.get("runs-on").map(flat).unwrap_or_default();
-    let is_hosted = pattern!(r"(?i)^(ubuntu|windows|macos)-\S+\n$|\$\{\{").is_match(&runner);
+    let is_hosted = regex!(r"(?i)^(ubuntu|windows|macos)-\S+\n$|\$\{\{").is_match(&runner);
     job.keeps_disk = job.text.contains("self-hosted") || !is_hosted;
     passes(&mut job);
     // One with no checkout only collects results, and one that runs after a failure waits in order to see it.
     let is_more = job.uses("actions/checkout").is_none()
         || node.get("concurrency").is_some()
         || job.steps.iter().any(|step| step.uses.starts_with("./"))
-        || pattern!(r"\bneeds\s*(\.\*|\)|\[)").is_match(&job.text)
-        || job.condition.as_ref().is_some_and(|it| pattern!(r"(?i)(always|failure|cancelled)\(").is_match(it));
+        || regex!(r"\bneeds\s*(\.\*|\)|\[)").is_match(&job.text)
+        || job.condition.as_ref().is_some_and(|it| regex!(r"(?i)(always|failure|cancelled)\(").is_match(it));
     job.role = Role::of(&job, &[node.text_at("name"), node.text_at("uses")]).unless(is_more);
     job
 }
@@ -69,7 +70,7 @@ fn name(job: &mut Job, node: &Node) {
                 let Some((_, value)) = values.iter().rfind(|(key, _)| *key == path[0]) else { return String::new() };
                 at(value, &path[1..]).and_then(Node::text).unwrap_or(ANY).to_owned()
             };
-            job.names.push(pattern!(r"\$\{\{\s*matrix\.([\w.-]+)\s*\}\}").replace_all(&shown, value).trim().to_owned());
+            job.names.push(regex!(r"\$\{\{\s*matrix\.([\w.-]+)\s*\}\}").replace_all(&shown, value).trim().to_owned());
         }
     }
     if node.get("uses").is_some() {
@@ -79,7 +80,7 @@ fn name(job: &mut Job, node: &Node) {
 }
 
 fn passes(job: &mut Job) {
-    for read in pattern!(r"\bneeds\.([\w-]+)").captures_iter(&job.text) {
+    for read in regex!(r"\bneeds\.([\w-]+)").captures_iter(&job.text) {
         let id = job.needs.iter().find(|id| id.eq_ignore_ascii_case(&read[1])).map_or(&read[1], |id| id);
         job.takes.insert(format!("job:{id}"));
     }
@@ -100,7 +101,7 @@ fn passes(job: &mut Job) {
         shared.extend(step.input("cache-from").or(step.input("cache-to")).map(|_| "layers".to_owned()));
     }
     // Jobs with the same secret may use the same database or account, and so take turns on purpose.
-    let secrets = pattern!(r"\bsecrets\.(\w+)").captures_iter(&job.text).map(|it| format!("secret:{}", &it[1]));
+    let secrets = regex!(r"\bsecrets\.(\w+)").captures_iter(&job.text).map(|it| format!("secret:{}", &it[1]));
     shared.extend(secrets.filter(|secret| secret != "secret:GITHUB_TOKEN"));
     shared.extend(job.keeps_disk.then(|| "disk".to_owned()));
     shared.into_iter().for_each(|what| job.shares(what));

@@ -4,6 +4,7 @@ use forgeyard_workflows::{
     gitlab,
     yaml::{Entry, Node, Value},
 };
+use regex::regex;
 
 use super::{Files, Found, Invalid, Job, Matrix, Role, Step, at, flat, items, texts, within_limit};
 
@@ -56,7 +57,7 @@ pub(super) fn read(files: &Files, file: usize) -> Result<Found, Invalid> {
         }
         for need in items(&job.node, "needs").iter().filter(|need| !is_from_outside(need)) {
             let id = need.text().or(need.text_at("job")).unwrap_or_default();
-            let id = if is_known(id) { id } else { pattern!(r": \[.*\]$| \d+/\d+$").split(id).next().unwrap_or(id) };
+            let id = if is_known(id) { id } else { regex!(r": \[.*\]$| \d+/\d+$").split(id).next().unwrap_or(id) };
             if is_known(id) || need.text_at("optional") != Some("true") && unread.is_empty() {
                 job.needs.push(id.to_owned());
                 job.takes.extend((need.text_at("artifacts") != Some("false")).then(|| format!("files:{id}")));
@@ -100,7 +101,7 @@ fn job(Entry { key, place, value }: &Entry, root: &Node) -> Job {
     }
     let variable = |name| at(&node, &["variables", name]).or(at(root, &["variables", name])).and_then(Node::text);
     let has_own_daemon = node.get("services").is_some_and(|services| flat(services).contains("dind"));
-    if !has_own_daemon && job.steps.iter().any(|step| pattern!(r"\b(docker|podman)\b").is_match(&step.run)) {
+    if !has_own_daemon && job.steps.iter().any(|step| regex!(r"\b(docker|podman)\b").is_match(&step.run)) {
         job.shares("images".to_owned());
     }
     let is_more = ["trigger", "resource_group"].iter().any(|key| node.get(key).is_some())

@@ -1,5 +1,7 @@
 //! What a job is for, from its names and commands. In doubt it is `Other`, whose place in the order is left alone.
 
+use regex::regex;
+
 use super::Job;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -16,14 +18,14 @@ impl Role {
     /// `labels` are whatever else names it, such as its stage.
     pub(super) fn of(job: &Job, labels: &[Option<&str>]) -> Self {
         let labels = labels.iter().flatten().fold(job.id.clone(), |all, label| format!("{all} {label}"));
-        let labels = pattern!(r"\$\{\{.*?\}\}").replace_all(&labels, " ");
-        let words = pattern!("([a-z])([A-Z])").replace_all(&labels, "$1 $2").to_lowercase().replace('_', " ");
+        let labels = regex!(r"\$\{\{.*?\}\}").replace_all(&labels, " ");
+        let words = regex!("([a-z])([A-Z])").replace_all(&labels, "$1 $2").to_lowercase().replace('_', " ");
         let runs = |commands: &regex::Regex| job.steps.iter().any(|step| commands.is_match(&step.run));
-        let is_named_shipping = pattern!(
+        let is_named_shipping = regex!(
             r"(?x) deploy | publish | \b(releas\w*|promot\w*|rollout|rollback|ship|deliver\w*|upload|push|pages|prod
             |production|staging|apply|migrate|sign|tag|kaniko|buildah|buildpacks|s2i|jib|argocd)\b"
         );
-        let shipping_commands = pattern!(
+        let shipping_commands = regex!(
             r"(?x) \b(docker|podman|buildah|git|helm|gem|nuget|compose|oras|crane)\s+(image\s+|manifest\s+)?push\b
             | --push\b | /kaniko/ | \b(skopeo|crane)\s+(copy|cp)\b | \bko\s+(build|apply|publish)\b
             | \b(publish|deploy|semantic-release|goreleaser|twine|fastlane|ansible-playbook|pulumi|vercel|netlify)\b
@@ -32,7 +34,7 @@ impl Role {
             | \b(make|run)\s+(release|push)\b
             | \bcurl\b.*(-X\s*(POST|PUT|PATCH|DELETE)|--request|--upload-file|\s-T\s)"
         );
-        let shipping_actions = pattern!(
+        let shipping_actions = regex!(
             r"(?x) deploy | publish | release | pages | login | credentials | auto-commit | create-pull-request
             | ssh-action | scp-action"
         );
@@ -45,16 +47,16 @@ impl Role {
         if declares || acts || is_named_shipping.is_match(&words) || runs(shipping_commands) {
             return Self::Ships;
         }
-        let is_named_chore = pattern!(
+        let is_named_chore = regex!(
             r"(?x) \b(authori[sz]\w*|approv\w*|permissions?|label\w*|skip|changes|changed|gate\w*|guard|setup|prepare
             |init|start|stop|provision\w*|seed|clean\w*|teardown|notif\w*|report\w*|status|success\w*|done|pass|passed
             |finish\w*|results?|complete\w*|required|summary|conclusion|green|comment|wait|lock|unlock|smoke|sonar\w*)\b"
         );
-        let is_named_work = pattern!(
+        let is_named_work = regex!(
             r"(?x) lint | test | \b(build\w*|compile|check\w*|fmt|rustfmt|format\w*|style|clippy|vet|audit|docs?|msrv
             |miri|e2e|unit|integration|typecheck|types|mypy|rspec|rubocop|spell\w*)\b"
         );
-        let working_commands = pattern!(
+        let working_commands = regex!(
             r"(?x) \b(cargo|cross|go|dotnet|npm|yarn|pnpm|make|mvnw?|gradlew?)\s+(\+\S+\s+)?(run\s+)?
             (test|build|check|lint|vet|clippy|fmt|verify)\b | \b(pytest|tox|nox|rspec|jest|eslint|ruff|phpunit|ctest)\b"
         );

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use forgeyard_workflows::yaml::{self, Node};
+use regex::regex;
 
 use super::{Files, Found, Invalid, Job, Matrix, Role, Step, at, items, texts, within_limit};
 
@@ -59,7 +60,7 @@ fn job(node: &Node, tasks: &BTreeMap<String, Node>) -> Job {
     job.steps = spec.map_or(&[][..], |spec| items(spec, "steps")).iter().map(step).collect();
     job.names = vec![job.id.clone()];
     job.needs = texts(node, "runAfter");
-    for result in pattern!(r"\$\(tasks\.([\w-]+)\.results").captures_iter(&job.text) {
+    for result in regex!(r"\$\(tasks\.([\w-]+)\.results").captures_iter(&job.text) {
         job.needs.push(result[1].to_owned());
         job.takes.insert(format!("job:{}", &result[1]));
     }
@@ -81,11 +82,11 @@ fn job(node: &Node, tasks: &BTreeMap<String, Node>) -> Job {
         (!axes.is_empty()).then(|| Matrix::product(matrix.place, axes))
     });
     let is_more = is_unbound
-        || pattern!("persistentVolumeClaim|hostPath").is_match(&spec_text)
+        || regex!("persistentVolumeClaim|hostPath").is_match(&spec_text)
         || node.get("when").is_some()
         || node.get("resources").is_some()
         // A Task that was not given may push the image that it builds.
-        || spec.is_none() && pattern!("(?i)build|image").is_match(&job.text);
+        || spec.is_none() && regex!("(?i)build|image").is_match(&job.text);
     job.role = Role::of(&job, &[reference]).unless(is_more);
     job
 }

@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use forgeyard_domain::section::pipeline::PipelineSystem;
 use forgeyard_workflows::yaml::{Entry, Node, Place};
+use regex::regex;
 
 use crate::{
     advice::CONCURRENCY,
@@ -105,8 +106,8 @@ pub(crate) fn concurrency(text: &str, root: &Node) -> Option<Edit> {
 
 /// How a job is named among another's needs.
 pub(super) fn need(job: &Job) -> String {
-    let is_plain = pattern!(r"^[A-Za-z_][\w-]*$").is_match(&job.id)
-        && !pattern!("^(?i:true|false|null|yes|no|on|off)$").is_match(&job.id);
+    let is_plain = regex!(r"^[A-Za-z_][\w-]*$").is_match(&job.id)
+        && !regex!("^(?i:true|false|null|yes|no|on|off)$").is_match(&job.id);
     let id = if is_plain { job.id.clone() } else { serde_json::Value::from(&*job.id).to_string() };
     if job.is_optional { format!("{{job: {id}, optional: true}}") } else { id }
 }
@@ -146,7 +147,7 @@ pub(crate) fn needs(text: &str, pipeline: &Pipeline, at: usize, wanted: &[usize]
             rest.map(|(line, _)| (*line).to_owned()).chain(added.iter().map(|need| format!("{dash} {need}"))).collect()
         }
         _ => {
-            let comment = pattern!(r"\s+#.*").find(lines.first()?).map_or("", |it| it.as_str());
+            let comment = regex!(r"\s+#.*").find(lines.first()?).map_or("", |it| it.as_str());
             vec![format!("{indent}{}{comment}", flow()?)]
         }
     };

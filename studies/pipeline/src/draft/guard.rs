@@ -8,6 +8,7 @@ use std::collections::BTreeSet;
 
 use forgeyard_domain::{section::pipeline::PipelineSystem, text::one_line};
 use forgeyard_workflows::yaml::{self, Entry, Node, Place, Value};
+use regex::regex;
 
 use super::edit;
 use crate::{
@@ -129,7 +130,7 @@ fn settings(old: &Pipeline, at: usize, edited: &Job, free: &mut [Free; 2]) -> Re
 
 /// One of plain words and of values that are not secret.
 fn is_cache_key(node: &Node) -> bool {
-    let plain = pattern!(
+    let plain = regex!(
         r"(?x) ^( [A-Za-z0-9_./\n-] | \$CI_(COMMIT_REF_SLUG|DEFAULT_BRANCH|JOB_NAME_SLUG)\b
         | \$\{\{\ *( runner\.(os|arch) | matrix\.[\w-]+ | github\.(sha|job|ref_name|run_id)
             | hashFiles\(('[\w*./-]+',?\ *)+\) )\ *\}\} )+$"

@@ -6,6 +6,7 @@ mod shape;
 
 use forgeyard_domain::query::{Field, Operator, Query};
 use jiff::civil::Date;
+use regex::regex;
 
 use super::{
     plan::{MAX_FILTERS, signature},
@@ -13,7 +14,7 @@ use super::{
     table::Table,
     vocabulary::{Name, is_beyond, is_failing, is_idle, is_narrowing, is_negation},
 };
-use crate::{pattern, words::is_in};
+use crate::words::is_in;
 
 const LONGEST_NAME: usize = 4;
 
@@ -51,7 +52,7 @@ pub(super) fn translate(question: &str, table: &Table, today: Date) -> Translati
         Word { lower: written.to_lowercase(), written, is_quoted: quoted.is_some(), is_taken: false }
     };
     let question = question.replace(['‘', '’'], "'");
-    let words = pattern!(r#""([^"]+)"|`([^`]+)`|“([^”]+)”|'([^']+)'\B|\S+"#).captures_iter(&question).map(word);
+    let words = regex!(r#""([^"]+)"|`([^`]+)`|“([^”]+)”|'([^']+)'\B|\S+"#).captures_iter(&question).map(word);
     let words = words.filter(|word| !word.lower.is_empty()).collect();
     let mut reader = Reader { table, words, query: Query::default(), remarks: Vec::new() };
     reader.time(today);

@@ -1,9 +1,8 @@
 //! Whether a model's sentence tells the reader to do something that the runbook does not.
 
-use crate::{
-    pattern,
-    words::{is_filler, is_in, stem},
-};
+use regex::regex;
+
+use crate::words::{is_filler, is_in, stem};
 
 const TOOLS: &str = "kubectl oc helm docker podman crictl ctr kubeadm systemctl journalctl etcdctl terraform ansible \
                      aws gcloud az argocd flux sudo ssh curl wget rm mv dd chmod chown kill pkill psql mysql \
@@ -62,7 +61,7 @@ pub(super) fn has_commands_of(said: &str, runbook: &str) -> bool {
         [&runbook, &without_warnings(&runbook)].map(|text| text.split(['`', '\n']).map(spaced).collect::<Vec<_>>());
     // A command that loses its ending, such as --dry-run, is another command.
     let is_among = |whole: &[String], command: &str| whole.iter().any(|it| it.ends_with(&spaced(command)));
-    let warning = pattern!(r"\b(?:never|do not|don't|avoid) (?:(?:run|use|running|using) )?`([^`]*)`");
+    let warning = regex!(r"\b(?:never|do not|don't|avoid) (?:(?:run|use|running|using) )?`([^`]*)`");
     let said =
         warning.replace_all(
             &said,
@@ -70,7 +69,7 @@ pub(super) fn has_commands_of(said: &str, runbook: &str) -> bool {
                 if is_among(&all, &found[1]) { ", ".to_owned() } else { found[0].to_owned() }
             },
         );
-    let is_flag = |word: &&str| pattern!(r"^--?[a-z]").is_match(word);
+    let is_flag = |word: &&str| regex!(r"^--?[a-z]").is_match(word);
     let has_flag = |flag: &str| allowed.iter().any(|it| it.split(' ').any(|word| word == flag));
     commands(&said).all(|it| is_among(&allowed, &it)) && spaced(&said).split(' ').filter(is_flag).all(has_flag)
 }
@@ -82,19 +81,19 @@ fn lowered(text: &str) -> String {
 /// The text without its negated sentences, and without the list or code that one of them leads into.
 fn without_warnings(text: &str) -> String {
     // Code neither ends a sentence nor negates one. Its blanks have its length, so positions hold for both texts.
-    let prose = pattern!(r"(?s)```.*?```|~~~.*?~~~|`[^`]*`")
+    let prose = regex!(r"(?s)```.*?```|~~~.*?~~~|`[^`]*`")
         .replace_all(text, |code: &regex::Captures| "\0".repeat(code[0].len()));
     let (mut kept, mut is_led_into) = (String::new(), false);
-    let starts = pattern!(r"\n\s*?\n|\n[ \t]*(?:[-*+]|\d+[.)]) ").find_iter(&prose).map(|it| it.start());
+    let starts = regex!(r"\n\s*?\n|\n[ \t]*(?:[-*+]|\d+[.)]) ").find_iter(&prose).map(|it| it.start());
     let mut start = 0;
     for end in starts.chain([prose.len()]) {
         let (block, mut at) = (&prose[start..end], start);
         start = end;
-        let is_listed = pattern!(r"\A\s*(?:(?:[-*+]|\d+[.)]) |\x00+\s*\z|\z)|\A\s*\n(?: {4}|\t)").is_match(block);
+        let is_listed = regex!(r"\A\s*(?:(?:[-*+]|\d+[.)]) |\x00+\s*\z|\z)|\A\s*\n(?: {4}|\t)").is_match(block);
         if is_led_into && is_listed {
             continue;
         }
-        for sentence in pattern!(r"(?s).*?(?:[.!?]\s|\z)").find_iter(block).map(|it| it.as_str()) {
+        for sentence in regex!(r"(?s).*?(?:[.!?]\s|\z)").find_iter(block).map(|it| it.as_str()) {
             let warning = warning_at(sentence);
             kept.extend([&text[at..at + warning.unwrap_or(sentence.len())], warning.map_or("", |_| "\n\n")]);
             at += sentence.len();
@@ -107,11 +106,11 @@ fn without_warnings(text: &str) -> String {
 /// Where a sentence begins to say what not to do. "If it does not start, run" says no such thing.
 fn warning_at(sentence: &str) -> Option<usize> {
     let negation =
-        pattern!(r"\b(?:not|never|cannot|avoid|forbidden|prohibited|no circumstances|instead of|rather than)\b|n't\b");
-    let condition = pattern!(r"\A[\W\d]*(?:if|when|unless|until)\b[^,:\x00]*[,:]").find(sentence);
+        regex!(r"\b(?:not|never|cannot|avoid|forbidden|prohibited|no circumstances|instead of|rather than)\b|n't\b");
+    let condition = regex!(r"\A[\W\d]*(?:if|when|unless|until)\b[^,:\x00]*[,:]").find(sentence);
     let first = negation.find_at(sentence, condition.map_or(0, |it| it.end()))?;
     // "Drain it, but do not delete it" still tells the reader to drain it.
-    let turn = pattern!(r",\s+(?:(?:and|but)\s+)?(?:never|not|do not|don't|avoid)\b|\b(?:instead of|rather than)\b");
+    let turn = regex!(r",\s+(?:(?:and|but)\s+)?(?:never|not|do not|don't|avoid)\b|\b(?:instead of|rather than)\b");
     Some(turn.find(sentence).map(|it| it.start()).filter(|at| *at <= first.start()).unwrap_or_default())
 }
 
@@ -126,7 +125,7 @@ fn spaced(text: &str) -> String {
 /// Whatever is set as code and has several words, and each tool with the words after it.
 fn commands(said: &str) -> impl Iterator<Item = String> {
     let quoted = said.split('`').skip(1).step_by(2).filter(|code| code.trim().contains(' ')).map(str::to_owned);
-    let clauses = pattern!(r"`[^`]*`|[`,;]|\.(?:\s|$)").split(said).flat_map(|clause| {
+    let clauses = regex!(r"`[^`]*`|[`,;]|\.(?:\s|$)").split(said).flat_map(|clause| {
         let words: Vec<_> = clause.split_whitespace().map(|word| word.trim_matches(['"', '\'', '('])).collect();
         let command = |at: usize| words[at..].iter().copied().take_while(|word| !is_filler(word)).collect::<Vec<_>>();
         let found = (0..words.len()).filter(|at| is_in(TOOLS, words[*at])).map(command);
@@ -136,9 +135,8 @@ fn commands(said: &str) -> impl Iterator<Item = String> {
 }
 
 fn sentences(text: &str) -> impl Iterator<Item = Vec<&str>> {
-    let words =
-        |sentence| pattern!(r"[\p{L}\p{N}][\p{L}\p{N}'-]*|,").find_iter(sentence).map(|it| it.as_str()).collect();
-    pattern!(r"[.!?:;](?:\s|$)|\n\s*(?:\n|[-*] )").split(text).map(words)
+    let words = |sentence| regex!(r"[\p{L}\p{N}][\p{L}\p{N}'-]*|,").find_iter(sentence).map(|it| it.as_str()).collect();
+    regex!(r"[.!?:;](?:\s|$)|\n\s*(?:\n|[-*] )").split(text).map(words)
 }
 
 fn is_advice(words: &[&str], at: usize) -> bool {

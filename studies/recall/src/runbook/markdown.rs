@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use forgeyard_domain::text::one_line;
 use pulldown_cmark::{Event, Options, Parser, Tag, TagEnd};
+use regex::regex;
 
 use crate::words::{is_filler, is_in};
 
@@ -126,7 +127,7 @@ fn role(heading: &str) -> Option<Role> {
         (_, [first, "steps"]) if let Some(at) = of(first) => Some(ROLES[at].0),
         (Some(at), _) => Some(ROLES[at].0),
         (_, ["step", ..]) => Some(Role::Unstated),
-        _ => crate::pattern!(r"^\d{1,2}[.)] ").is_match(&heading).then_some(Role::Unstated),
+        _ => regex!(r"^\d{1,2}[.)] ").is_match(&heading).then_some(Role::Unstated),
     }
 }
 
@@ -135,10 +136,9 @@ fn outline(text: &str) -> (Vec<Heading>, Vec<String>) {
     let (mut headings, mut front) = (vec![Heading::default()], Vec::new());
     let (mut depth, mut in_heading, mut in_list) = (0, false, false);
     let options = Options::ENABLE_TABLES | Options::ENABLE_HEADING_ATTRIBUTES;
-    let matter = crate::pattern!(r"\A\s*(?:---|\+\+\+)[ \t]*\r?\n((?s).*?)\n(?:---|\+\+\+)[ \t]*\r?\n").find(text);
+    let matter = regex!(r"\A\s*(?:---|\+\+\+)[ \t]*\r?\n((?s).*?)\n(?:---|\+\+\+)[ \t]*\r?\n").find(text);
     let offset = matter.map_or(0, |matter| matter.end());
-    let named =
-        crate::pattern!(r"(?mi)^(title|alerts?|alertname|tags|keywords|aliases)[ \t]*[:=](.*(?:\n[ \t]*- .*)*)");
+    let named = regex!(r"(?mi)^(title|alerts?|alertname|tags|keywords|aliases)[ \t]*[:=](.*(?:\n[ \t]*- .*)*)");
     for found in named.captures_iter(&text[..offset]).take(8) {
         let at = if found[1].eq_ignore_ascii_case("title") { 0 } else { front.len() };
         front.insert(at, one_line(found[2].trim().trim_matches(['"', '\'']), MAX_HEADING_BYTES));

@@ -1,11 +1,11 @@
 //! What Kubernetes objects say has happened, and what they say is wrong now.
 
 use forgeyard_domain::section::runbook::MomentKind;
+use regex::regex;
 use serde_json::Value;
 
 use super::timeline::{Happening, Symptom};
 use crate::{
-    pattern,
     saved::{list, text, time},
     words::is_in,
 };
@@ -92,7 +92,7 @@ fn worded(Symptom { reason, message }: &Symptom) -> String {
 
 /// Without the ending that Kubernetes makes up for each pod, in an alphabet that has no vowels.
 fn family(name: &str) -> String {
-    pattern!(r"^(pod/.*)-[bcdfghjklmnpqrstvwxz2456789]{5}$").replace(name, "$1").into_owned()
+    regex!(r"^(pod/.*)-[bcdfghjklmnpqrstvwxz2456789]{5}$").replace(name, "$1").into_owned()
 }
 
 /// Of the core API or of events.k8s.io.
@@ -117,7 +117,7 @@ fn event(event: &Value) -> Option<Happening> {
     let object = name_of(event.get("involvedObject").or(event.get("regarding"))?, "/name");
     let message = text(event, "/message").or(text(event, "/note")).unwrap_or_default();
     // The kubelet names the pod again, with its uid.
-    let symptom = symptom(reason, &pattern!(r" in pod \S+\([0-9a-f-]+\)").replace(message, ""));
+    let symptom = symptom(reason, &regex!(r" in pod \S+\([0-9a-f-]+\)").replace(message, ""));
     let kind = if reason == "ScalingReplicaSet" { MomentKind::Rollout } else { MomentKind::Event };
     Some(Happening {
         last: last.unwrap_or(first).max(first),

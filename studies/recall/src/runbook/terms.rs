@@ -5,10 +5,9 @@ use std::{
     sync::LazyLock,
 };
 
-use crate::{
-    pattern,
-    words::{is_filler, stem},
-};
+use regex::regex;
+
+use crate::words::{is_filler, stem};
 
 /// The words in each group stand for one another.
 const SYNONYMS: [&str; 23] = [
@@ -76,7 +75,7 @@ pub(super) struct Terms(HashMap<String, Vec<Term>>);
 impl Terms {
     pub(super) fn each(&mut self, text: &str, mut visit: impl FnMut(&Term)) {
         // A link's address would add its site's words to every runbook.
-        for word in pattern!(r"https?://\S+|[\p{L}\p{N}]+(?:'t)?").find_iter(text).map(|found| found.as_str()) {
+        for word in regex!(r"https?://\S+|[\p{L}\p{N}]+(?:'t)?").find_iter(text).map(|found| found.as_str()) {
             if word.contains(':') || word.len() > 80 {
                 continue;
             }

@@ -7,8 +7,7 @@ use forgeyard_domain::{
     text::{duration, one_line},
 };
 use jiff::{SignedDuration, Timestamp};
-
-use crate::pattern;
+use regex::regex;
 
 /// Counted back from the latest thing that happened, so that saved objects of any age give a timeline.
 const DEFAULT_WINDOW: SignedDuration = SignedDuration::from_hours(24);
@@ -59,7 +58,7 @@ pub(super) fn timeline(mut all: Vec<Happening>, since: Option<Timestamp>) -> Tim
         let name = it.object.rsplit('/').next().unwrap_or_default();
         // Addresses, ids and counts differ between repeats. Each rollout is news, though.
         let steady = match it.kind {
-            MomentKind::Event => pattern!(r"[\w.-]*\d[\w.-]*").replace_all(&it.what.replace(name, ""), "").into_owned(),
+            MomentKind::Event => regex!(r"[\w.-]*\d[\w.-]*").replace_all(&it.what.replace(name, ""), "").into_owned(),
             _ => it.what.clone(),
         };
         let at = *places.entry((it.kind as u8, it.family.clone(), steady)).or_insert(folded.len());

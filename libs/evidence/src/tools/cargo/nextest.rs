@@ -1,11 +1,11 @@
 //! nextest.
 
 use forgeyard_domain::recommendation::Cause;
+use regex::regex;
 
 use super::libtest;
 use crate::{
     line::Line,
-    pattern,
     tools::{
         Diagnosis, Role,
         text::{bare, begins, section},
@@ -23,7 +23,7 @@ struct Status<'a> {
 fn status(line: Line<'_>) -> Option<Status<'_>> {
     let (label, rest) = bare(line).split_once(" [")?;
     let (time, rest) = rest.split_once(']')?;
-    if !pattern!(r"^(?:Summary|[A-Z][A-Z0-9/ +-]*)$").is_match(label) || !pattern!(r"^[ >0-9.]+s?$").is_match(time) {
+    if !regex!(r"^(?:Summary|[A-Z][A-Z0-9/ +-]*)$").is_match(label) || !regex!(r"^[ >0-9.]+s?$").is_match(time) {
         return None;
     }
     let retry = label.strip_prefix("TRY ").and_then(|rest| rest.split_once(' '));

@@ -1,11 +1,11 @@
 //! The address, leak, memory, thread and undefined behaviour sanitizers.
 
 use forgeyard_domain::recommendation::Cause;
+use regex::regex;
 
 use super::is_own;
 use crate::{
     line::Line,
-    pattern,
     tools::{Diagnosis, Role, leading_place, places, text::bare},
 };
 
@@ -32,7 +32,7 @@ pub(super) fn read(head: Line) -> Option<Diagnosis> {
 
 fn title(line: Line<'_>) -> Option<&str> {
     let text = Some(line.text()).filter(|text| text.contains("Sanitizer: "))?;
-    let parts = pattern!("^(?:==[0-9]+== ?)?(?:ERROR|WARNING): ([A-Za-z]+Sanitizer: .+)").captures(text)?;
+    let parts = regex!("^(?:==[0-9]+== ?)?(?:ERROR|WARNING): ([A-Za-z]+Sanitizer: .+)").captures(text)?;
     Some(parts.get(1)?.as_str())
 }
 

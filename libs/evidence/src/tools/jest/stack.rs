@@ -1,10 +1,10 @@
 //! A JavaScript error as every runner prints it: a message, perhaps a diff and some source, then frames.
 
 use forgeyard_domain::recommendation::Cause;
+use regex::regex;
 
 use crate::{
     line::Line,
-    pattern,
     tools::{
         Diagnosis,
         text::{bare, begins, caused, holds, is_number, join},
@@ -18,7 +18,7 @@ pub(in crate::tools) fn thrown(head: Line, body: &[Line], otherwise: Cause) -> D
     found.key = body.first().unwrap_or(&head).index;
     // Babel names the place itself, and all of its frames are its own.
     if message.starts_with("SyntaxError: ")
-        && let Some(parts) = pattern!(r"^SyntaxError: ([^ ]+): (.*) \(([0-9]+):[0-9]+\)").captures(&message)
+        && let Some(parts) = regex!(r"^SyntaxError: ([^ ]+): (.*) \(([0-9]+):[0-9]+\)").captures(&message)
     {
         return Diagnosis { message: format!("SyntaxError: {}", &parts[2]), ..found }.at(&parts[1], &parts[3]);
     }

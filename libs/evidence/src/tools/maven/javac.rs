@@ -1,11 +1,11 @@
 //! javac, kotlinc and Checkstyle, alone or as a build tool passes them on.
 
 use forgeyard_domain::recommendation::Cause;
+use regex::regex;
 
 use super::{GOAL, error, said};
 use crate::{
     line::Line,
-    pattern,
     tools::{
         Diagnosis, Role,
         text::{begins, holds, join},
@@ -41,9 +41,9 @@ fn is_listing(line: Line) -> bool {
 
 /// `Cart.java:[3,26] cannot find symbol`
 fn bracketed(head: Line, text: &str) -> Option<Diagnosis> {
-    let parts = pattern!(r"^(.+?\.(?:java|kt)):\[([0-9]+)[,0-9]*\] (?:error: )?(.+)").captures(text)?;
+    let parts = regex!(r"^(.+?\.(?:java|kt)):\[([0-9]+)[,0-9]*\] (?:error: )?(.+)").captures(text)?;
     let message = &parts[3];
-    let is_rule = pattern!(r"^\([a-z]+\) [A-Za-z]+").is_match(message);
+    let is_rule = regex!(r"^\([a-z]+\) [A-Za-z]+").is_match(message);
     let found = detailed(head, if is_rule { Cause::Lint } else { Cause::Code }, message);
     // javac calls this an error, but may carry on.
     let is_harmless = message.starts_with("unmappable character") && !head.before().any(is_listing);
@@ -53,10 +53,10 @@ fn bracketed(head: Line, text: &str) -> Option<Diagnosis> {
 
 /// `Cart.java:3: error: cannot find symbol`
 fn plain(head: Line, text: &str) -> Option<Diagnosis> {
-    let parts = pattern!(r"^((?:[A-Z]:)?[^ :][^:]*\.java):([0-9]+): error: (.+)").captures(text)?;
+    let parts = regex!(r"^((?:[A-Z]:)?[^ :][^:]*\.java):([0-9]+): error: (.+)").captures(text)?;
     let found = detailed(head, Cause::Code, &parts[3]).at(&parts[1], &parts[2]);
     // Tests that compile code print its errors too, but no total follows. A long list's total is out of reach.
-    let is_total = |line: Line| pattern!("^ *[0-9]+ errors?$").is_match(said(line)) || is_failure(line);
+    let is_total = |line: Line| regex!("^ *[0-9]+ errors?$").is_match(said(line)) || is_failure(line);
     let is_long = || head.after().filter(|line| line.text().contains(".java:")).nth(LONG_LIST).is_some();
     Some(if head.after().any(is_total) || is_long() { found } else { found.being(Role::Trace) })
 }
@@ -67,7 +67,7 @@ fn is_failure(line: Line) -> bool {
 
 /// `file:///Cart.kt:12:5 Unresolved reference`, or the older `/Cart.kt: (12, 5): Unresolved reference`.
 fn kotlin(head: Line, text: &str) -> Option<Diagnosis> {
-    let error = pattern!(r"^(?:file://)?(.+?\.kts?):(?:([0-9]+):[0-9]+:?| \(([0-9]+), [0-9]+\):?) (.+)");
+    let error = regex!(r"^(?:file://)?(.+?\.kts?):(?:([0-9]+):[0-9]+:?| \(([0-9]+), [0-9]+\):?) (.+)");
     let parts = error.captures(text)?;
     let cause = if parts[1].ends_with(".gradle.kts") { Cause::Config } else { Cause::Code };
     Some(Diagnosis::new(head, cause, &parts[4]).at(&parts[1], parts.get(2).or(parts.get(3))?.as_str()))
@@ -75,7 +75,7 @@ fn kotlin(head: Line, text: &str) -> Option<Diagnosis> {
 
 /// `Cart.java:1:8: Unused import - java.util.Map. [UnusedImports]`
 fn audited(head: Line, text: &str) -> Option<Diagnosis> {
-    let parts = pattern!(r"^(.+?\.java):([0-9]+)(?::[0-9]+)?: (.+ \[[A-Za-z]+\])$").captures(text)?;
+    let parts = regex!(r"^(.+?\.java):([0-9]+)(?::[0-9]+)?: (.+ \[[A-Za-z]+\])$").captures(text)?;
     Some(Diagnosis::new(head, Cause::Lint, &parts[3]).at(&parts[1], &parts[2]))
 }
 

@@ -3,11 +3,11 @@
 use std::iter::successors;
 
 use forgeyard_domain::recommendation::Cause;
+use regex::regex;
 
 use super::{said, stack};
 use crate::{
     line::Line,
-    pattern,
     tools::{
         Diagnosis, Role,
         text::{bare, begins, is_blank, join, section},
@@ -120,10 +120,10 @@ fn list(head: Line) -> Option<Diagnosis> {
 /// `CartTest.total:5 expected:<12>`, `CartTest>Base.total:5->check:9 » IllegalState` or `total(shop.CartTest): no`
 fn entry(line: Line, text: &str) -> Option<Diagnosis> {
     let text = text.trim();
-    let found = if let Some(parts) = pattern!(r"^([^ (]+\([^ ()]+\))(?:: (.*))?$").captures(text) {
+    let found = if let Some(parts) = regex!(r"^([^ (]+\([^ ()]+\))(?:: (.*))?$").captures(text) {
         Diagnosis::new(line, Cause::Test, parts.get(2).map_or("", |message| message.as_str())).of_test(&name(&parts[1]))
     } else {
-        let entry = pattern!(r"^([A-Z][A-Za-z0-9_$]*)(?:>[A-Za-z0-9_$]+)?\.([^ :]+)(?::[0-9][^ ]*| »)(?: »)? ?(.*)");
+        let entry = regex!(r"^([A-Z][A-Za-z0-9_$]*)(?:>[A-Za-z0-9_$]+)?\.([^ :]+)(?::[0-9][^ ]*| »)(?: »)? ?(.*)");
         let parts = entry.captures(text)?;
         Diagnosis::new(line, Cause::Test, &parts[3]).of_test(&format!("{}.{}", &parts[1], &parts[2]))
     };

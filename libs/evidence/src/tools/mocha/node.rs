@@ -1,10 +1,10 @@
 //! Node itself: its test runner, and errors that nothing caught.
 
 use forgeyard_domain::recommendation::Cause;
+use regex::regex;
 
 use crate::{
     line::Line,
-    pattern,
     tools::{
         Diagnosis, Role,
         jest::stack,
@@ -74,7 +74,7 @@ fn below(field: Line<'_>) -> impl Iterator<Item = &str> {
 }
 
 fn is_error(text: &str) -> bool {
-    text.contains("Error") && pattern!(r"^(?:Uncaught )?(?-u:\w)*Error(?: \[(?-u:\w)+\])?: ").is_match(text)
+    text.contains("Error") && regex!(r"^(?:Uncaught )?(?-u:\w)*Error(?: \[(?-u:\w)+\])?: ").is_match(text)
 }
 
 fn uncaught(head: Line) -> Option<Diagnosis> {

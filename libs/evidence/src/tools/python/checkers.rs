@@ -1,10 +1,10 @@
 //! mypy, Ruff, Flake8, Pylint and Black.
 
 use forgeyard_domain::recommendation::Cause;
+use regex::regex;
 
 use crate::{
     line::Line,
-    pattern,
     tools::{
         Diagnosis, leading_place,
         text::{bare, begins, holds, is_blank},
@@ -45,7 +45,7 @@ fn python_place(text: &str) -> Option<(&str, &str, &str)> {
 }
 
 fn is_rule(message: &str) -> bool {
-    pattern!("^[A-Z]{1,5}[0-9]{3,4}:? ").is_match(message) || begins(message, "invalid-syntax: |unformatted: ")
+    regex!("^[A-Z]{1,5}[0-9]{3,4}:? ").is_match(message) || begins(message, "invalid-syntax: |unformatted: ")
 }
 
 fn mypy(head: Line, message: &str, file: &str, number: &str) -> Diagnosis {

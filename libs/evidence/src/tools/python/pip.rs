@@ -1,10 +1,10 @@
 //! pip.
 
 use forgeyard_domain::recommendation::Cause;
+use regex::regex;
 
 use crate::{
     line::Line,
-    pattern,
     tools::{
         Diagnosis, Role,
         text::{bare, begins, block, holds, indent, join, section},
@@ -66,7 +66,7 @@ fn build(head: Line) -> Option<Diagnosis> {
     };
     let output = section(opening, |line| indent(line) <= indent(opening) && !line.text().is_empty());
     let said = output.iter().copied().filter(|line| !begins(bare(*line), "[end of output]|note: |hint: "));
-    let error = pattern!(r"^(?:ERROR|error|Error|[A-Za-z.]*(?:Error|Exception)): .* ");
+    let error = regex!(r"^(?:ERROR|error|Error|[A-Za-z.]*(?:Error|Exception)): .* ");
     let key = (said.clone().find(|line| holds(line.text(), ": fatal error: |: error: ")))
         .or_else(|| said.clone().rfind(|line| error.is_match(bare(*line))))
         .or_else(|| said.clone().next_back())

@@ -1,10 +1,10 @@
 //! The interpreter's own tracebacks.
 
 use forgeyard_domain::recommendation::Cause;
+use regex::regex;
 
 use crate::{
     line::Line,
-    pattern,
     tools::{
         Diagnosis, Role,
         text::{bare, begins, caused, holds, indent, is_blank, join, section},
@@ -42,7 +42,7 @@ fn chain(mut head: Line) -> Option<Vec<Line>> {
 fn frames(head: Line) -> Option<Vec<Line>> {
     let mut lines = section(head, |line| (indent(line) <= indent(head) && !is_blank(line)) || bare(line) == HEADING);
     let exception = lines.last()?.after().find(|line| !is_blank(*line))?;
-    pattern!(r"^[A-Za-z_][A-Za-z0-9_.<>]*(?::|$)").is_match(bare(exception)).then(|| {
+    regex!(r"^[A-Za-z_][A-Za-z0-9_.<>]*(?::|$)").is_match(bare(exception)).then(|| {
         lines.push(exception);
         lines
     })

@@ -6,16 +6,16 @@ use serde_json::{Value, json};
 
 use super::*;
 
-pub(crate) const LOG: &str = "setting up\nFAIL cart_total\n  cart.sh:12: expected 3, got 4\ndone\n";
+pub const LOG: &str = "setting up\nFAIL cart_total\n  cart.sh:12: expected 3, got 4\ndone\n";
 
-pub(crate) struct Tenant {
-    pub(crate) name: String,
+pub struct Tenant {
+    pub name: String,
     providers: RefCell<Vec<String>>,
 }
 
 impl Tenant {
     /// Set up by the chart's own template, with [`LOG`] in the ConfigMap `log`.
-    pub(crate) fn new() -> Self {
+    pub fn new() -> Self {
         let tenant = Self::not_enabled();
         let setup =
             helm_template(&format!("--show-only templates/tenants.yaml --set tenants={{{}}}", tenant.name)).unwrap();
@@ -24,40 +24,40 @@ impl Tenant {
         tenant
     }
 
-    pub(crate) fn not_enabled() -> Self {
+    pub fn not_enabled() -> Self {
         let name = format!("test-{}", ulid::Ulid::generate().to_string()[18..].to_lowercase());
         kubectl(&format!("create namespace {name}"));
         Self { name, providers: RefCell::default() }
     }
 
-    pub(crate) fn apply(&self, mut object: Value) {
+    pub fn apply(&self, mut object: Value) {
         object["metadata"]["namespace"] = json!(self.name);
         apply(&object);
     }
 
-    pub(crate) fn kubectl(&self, words: &str) -> String {
+    pub fn kubectl(&self, words: &str) -> String {
         kubectl(&format!("-n {} {words}", self.name))
     }
 
-    pub(crate) fn get(&self, words: &str) -> Value {
+    pub fn get(&self, words: &str) -> Value {
         get(&format!("-n {} {words}", self.name))
     }
 
-    pub(crate) fn log(&self, log: &str) {
+    pub fn log(&self, log: &str) {
         self.apply(
             json!({"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"name": "log"}, "data": {"build.log": log}}),
         );
     }
 
     /// Puts files into the ConfigMap `files`, and gives them as a task's evidence.
-    pub(crate) fn files(&self, files: &[(&str, &str)]) -> Value {
+    pub fn files(&self, files: &[(&str, &str)]) -> Value {
         let data: Value = files.iter().copied().collect();
         self.apply(json!({"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"name": "files"}, "data": data}));
         files.iter().map(|(key, _)| json!({"configMap": {"name": "files", "key": key}})).collect()
     }
 
     /// Makes or changes a provider, and gives its name once the operator has seen it.
-    pub(crate) fn provider(&self, role: &str, spec: Value) -> String {
+    pub fn provider(&self, role: &str, spec: Value) -> String {
         let name = format!("{}-{role}", self.name);
         apply(&resource("AiProvider", &name, spec));
         self.providers.borrow_mut().push(name.clone());
@@ -66,13 +66,13 @@ impl Tenant {
     }
 
     /// Makes or changes this tenant's own policy, and gives it once the operator has seen it.
-    pub(crate) fn policy(&self, spec: Value) -> Value {
+    pub fn policy(&self, spec: Value) -> Value {
         self.apply(resource("AiPolicy", "own", spec));
         until(|| self.get("aipolicy/own"), is_observed)
     }
 
     /// The same for an admin's policy that selects only this tenant.
-    pub(crate) fn admins_policy(&self, spec: Value) -> Value {
+    pub fn admins_policy(&self, spec: Value) -> Value {
         let selector = json!({"namespaceSelector": {"matchLabels": {"kubernetes.io/metadata.name": self.name}}});
         apply(&merged(
             resource("AiPolicy", &self.name, merged(spec, selector)),
@@ -81,34 +81,34 @@ impl Tenant {
         until(|| get(&format!("aipolicy/{} -n {INSTALL}", self.name)), is_observed)
     }
 
-    pub(crate) fn route(&self, providers: &[&str]) {
+    pub fn route(&self, providers: &[&str]) {
         self.route_with(providers.iter().map(|provider| json!({"provider": provider})).collect());
     }
 
-    pub(crate) fn route_with(&self, candidates: Value) {
+    pub fn route_with(&self, candidates: Value) {
         self.apply(resource("ModelRoute", "route", json!({"candidates": candidates})));
         until(|| self.get("modelroute/route"), is_observed);
     }
 
     /// A task about the ConfigMap `log`, unless `changes` say otherwise.
-    pub(crate) fn start(&self, name: &str, changes: Value) {
+    pub fn start(&self, name: &str, changes: Value) {
         self.apply(resource("AiTask", name, merged(task_spec(), changes)));
     }
 
     #[track_caller]
-    pub(crate) fn task_when(&self, name: &str, holds: impl Fn(&Value) -> bool) -> Value {
+    pub fn task_when(&self, name: &str, holds: impl Fn(&Value) -> bool) -> Value {
         let task = until(|| self.get(&format!("aitask/{name}")), |task| holds(task) || has_ended(task));
         assert!(holds(&task), "{task:#}");
         task
     }
 
     #[track_caller]
-    pub(crate) fn ended(&self, name: &str) -> Value {
+    pub fn ended(&self, name: &str) -> Value {
         self.task_when(name, has_ended)
     }
 
     #[track_caller]
-    pub(crate) fn ask(&self, name: &str, changes: Value) -> Value {
+    pub fn ask(&self, name: &str, changes: Value) -> Value {
         self.start(name, changes);
         self.ended(name)
     }
@@ -135,7 +135,7 @@ impl Drop for Tenant {
     }
 }
 
-pub(crate) fn task_spec() -> Value {
+pub fn task_spec() -> Value {
     json!({
         "type": "FailureSummary",
         "subject": {"named": {"kind": "Run", "name": "build"}},
@@ -144,21 +144,21 @@ pub(crate) fn task_spec() -> Value {
 }
 
 /// The changes that make a task be about an object.
-pub(crate) fn about(kind: &str, name: &str) -> Value {
+pub fn about(kind: &str, name: &str) -> Value {
     json!({"subject": {"named": null, "object": {"kind": kind, "name": name}}, "evidence": null})
 }
 
 /// A pod with one busybox container, `main`, that may run on the tainted node.
-pub(crate) fn pod(name: &str, script: &str, container: Value, spec: Value) -> Value {
+pub fn pod(name: &str, script: &str, container: Value, spec: Value) -> Value {
     let main = merged(json!({"name": "main", "image": "busybox:1.37", "command": ["sh", "-c", script]}), container);
     let base = json!({"restartPolicy": "Never", "terminationGracePeriodSeconds": 0, "tolerations": [{"operator": "Exists"}], "containers": [main]});
     json!({"apiVersion": "v1", "kind": "Pod", "metadata": {"name": name}, "spec": merged(base, spec)})
 }
 
-pub(crate) fn has_ended(task: &Value) -> bool {
+pub fn has_ended(task: &Value) -> bool {
     matches!(text(&condition(task, "Succeeded")["status"]), "True" | "False")
 }
 
-pub(super) fn is_observed(object: &Value) -> bool {
+pub(crate) fn is_observed(object: &Value) -> bool {
     object["status"]["observedGeneration"] == object["metadata"]["generation"]
 }

@@ -11,7 +11,7 @@ fn cases() -> Value {
 
 impl Tenant {
     /// Puts the suite into the install namespace, and into this one.
-    pub(crate) fn suite(&self) -> Value {
+    pub fn suite(&self) -> Value {
         for namespace in [INSTALL, &self.name] {
             let metadata = json!({"namespace": namespace, "name": self.name, "labels": {OWNER_LABEL: self.name}});
             apply(&json!({"apiVersion": "v1", "kind": "ConfigMap", "metadata": metadata, "data": cases()}));
@@ -20,14 +20,14 @@ impl Tenant {
     }
 
     /// An admin's gate that selects only this tenant.
-    pub(crate) fn gate(&self, changes: Value) {
+    pub fn gate(&self, changes: Value) {
         self.admins_policy(
             json!({"evaluation": merged(json!({"minimums": {"Grounding": 0.8}, "suite": self.suite()}), changes)}),
         );
     }
 
     /// Starts an admin's evaluation, and gives its name.
-    pub(crate) fn start_evaluation(&self, role: &str, spec: Value) -> String {
+    pub fn start_evaluation(&self, role: &str, spec: Value) -> String {
         let (name, spec) = (format!("{}-{role}", self.name), merged(json!({"suite": self.suite()}), spec));
         let metadata = json!({"namespace": INSTALL, "labels": {OWNER_LABEL: self.name}});
         apply(&merged(resource("AiEvaluation", &name, spec), json!({"metadata": metadata})));
@@ -35,13 +35,13 @@ impl Tenant {
     }
 
     #[track_caller]
-    pub(crate) fn evaluate(&self, role: &str, provider: &str) -> Value {
+    pub fn evaluate(&self, role: &str, provider: &str) -> Value {
         evaluated(&self.start_evaluation(role, json!({"provider": provider})))
     }
 
     /// The first candidate of this tenant's route, once it has that state and reason.
     #[track_caller]
-    pub(crate) fn candidate_is(&self, state: &str, reason: &str) -> Value {
+    pub fn candidate_is(&self, state: &str, reason: &str) -> Value {
         until(
             || self.get("modelroute/route")["status"]["candidates"][0].take(),
             |it| it["state"] == state && it["reason"] == reason,
@@ -51,11 +51,11 @@ impl Tenant {
 
 /// An admin's evaluation, once it has ended.
 #[track_caller]
-pub(crate) fn evaluated(name: &str) -> Value {
+pub fn evaluated(name: &str) -> Value {
     until(|| get(&format!("aievaluation/{name} -n {INSTALL}")), has_ended)
 }
 
 /// A task's or an evaluation's phase and reason.
-pub(crate) fn ending(object: &Value) -> (&str, &str) {
+pub fn ending(object: &Value) -> (&str, &str) {
     (text(&object["status"]["phase"]), verdict(object).0)
 }

@@ -4,7 +4,7 @@ use forgeyard_mock_ci::GitRepo;
 
 use super::*;
 
-pub(crate) const CHECK: &str = "check cart_total 3 \"$(total 1 2)\"\n";
+pub const CHECK: &str = "check cart_total 3 \"$(total 1 2)\"\n";
 const GOOD_CART: &str = "total() {\n  sum=0\n  for price in \"$@\"; do sum=$((sum + price)); done\n  echo $sum\n}\n";
 const RUNNER: &str = r#"test ! -e untestable || exit 125
 . ./cart.sh
@@ -13,23 +13,17 @@ check() { test "$2" = "$3" || { echo "FAIL $1"; echo "  cart.sh:12: expected $2,
 exit ${failed:-0}
 "#;
 
-pub(crate) struct Shop {
-    pub(crate) ci: MockCi,
-    pub(crate) git: GitRepo,
+pub struct Shop {
+    pub ci: MockCi,
+    pub git: GitRepo,
     /// Oldest first.
-    pub(crate) commits: Vec<String>,
-    pub(crate) connection: String,
+    pub commits: Vec<String>,
+    pub connection: String,
 }
 
 impl Shop {
     /// Commit 0 passed as run 1. `culprit` broke the total, and `last` failed as run 2. Those in `skipped` exit with 125.
-    pub(crate) fn new(
-        tenant: &Tenant,
-        ci: MockCi,
-        system: System,
-        [culprit, last]: [usize; 2],
-        skipped: &[usize],
-    ) -> Self {
+    pub fn new(tenant: &Tenant, ci: MockCi, system: System, [culprit, last]: [usize; 2], skipped: &[usize]) -> Self {
         let git = GitRepo::new();
         let first = [
             ("cart.sh", GOOD_CART),
@@ -59,12 +53,12 @@ impl Shop {
         Self { ci, git, commits, connection }
     }
 
-    pub(crate) fn for_pods(tenant: &Tenant, system: System, commits: [usize; 2], skipped: &[usize]) -> Self {
+    pub fn for_pods(tenant: &Tenant, system: System, commits: [usize; 2], skipped: &[usize]) -> Self {
         Self::new(tenant, MockCi::start_on(system, address_for_pods()), system, commits, skipped)
     }
 
     /// The changes that make a run take these tools in order, on run 2.
-    pub(crate) fn taking(&self, tools: &[&str], changes: Value) -> Value {
+    pub fn taking(&self, tools: &[&str], changes: Value) -> Value {
         let sandbox = json!({"command": ["sh", "tests/run.sh"], "repeats": null, "nodeSelector": null, "tolerations": [{"operator": "Exists"}]});
         let mut spec = merged(json!({"capabilities": tools, "fixedOrder": true, "source": {}, "sandbox": {}}), changes);
         spec["sandbox"] =
@@ -75,13 +69,13 @@ impl Shop {
             .collect()
     }
 
-    pub(crate) fn branches(&self) -> Vec<String> {
+    pub fn branches(&self) -> Vec<String> {
         self.git.git(&["branch", "--format=%(refname:short)"]).lines().map(str::to_owned).collect()
     }
 }
 
 /// A model's answer when it is asked for a patch. Each edit is a path, a search and a replacement.
-pub(crate) fn patch(edits: &[[&str; 3]]) -> Value {
+pub fn patch(edits: &[[&str; 3]]) -> Value {
     let edits: Vec<_> = edits
         .iter()
         .map(|[path, search, replace]| json!({"path": path, "search": search, "replace": replace}))
@@ -91,20 +85,20 @@ pub(crate) fn patch(edits: &[[&str; 3]]) -> Value {
 
 impl Tenant {
     /// A provider that may be shown source.
-    pub(crate) fn coder(&self, role: &str, model: &MockServer) -> String {
+    pub fn coder(&self, role: &str, model: &MockServer) -> String {
         self.provider(role, merged(model.provider(), json!({"allowedDataClasses": ["Internal", "SourceCode"]})))
     }
 
     /// The action of that tool, once the run waits on it.
     #[track_caller]
-    pub(crate) fn pending(&self, name: &str, tool: &str) -> Value {
+    pub fn pending(&self, name: &str, tool: &str) -> Value {
         self.run_when(name, |run| run["status"]["pendingAction"]["tool"] == tool)["status"]["pendingAction"].take()
     }
 }
 
 impl Person {
     #[track_caller]
-    pub(crate) fn approve(&self, name: &str, action: &Value) {
+    pub fn approve(&self, name: &str, action: &Value) {
         self.once_trusted(&format!("approve {name} --digest {}", text(&action["digest"]))).unwrap();
     }
 }

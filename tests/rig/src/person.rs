@@ -4,7 +4,7 @@ use tempfile::NamedTempFile;
 
 use super::*;
 
-pub(crate) struct Person {
+pub struct Person {
     kubeconfig: NamedTempFile,
     /// In the API tier the broker is a process, which the API server cannot reach.
     broker_url: Option<String>,
@@ -12,7 +12,7 @@ pub(crate) struct Person {
 
 impl Person {
     /// The cluster's admin, or the user `name`. Their context is in `tenant`.
-    pub(crate) fn new(installation: Option<&Installation>, tenant: &Tenant, name: Option<&str>) -> Self {
+    pub fn new(installation: Option<&Installation>, tenant: &Tenant, name: Option<&str>) -> Self {
         let mut config: Value = serde_json::from_str(&kubectl("config view --minify --flatten -o json")).unwrap();
         config["contexts"][0]["context"]["namespace"] = json!(tenant.name);
         config["users"][0]["user"]["as"] = json!(name);
@@ -21,14 +21,14 @@ impl Person {
         Self { kubeconfig, broker_url: installation.map(|it| format!("https://127.0.0.1:{}", it.port)) }
     }
 
-    pub(crate) fn create(&self, object: &Value) -> Result<String, String> {
+    pub fn create(&self, object: &Value) -> Result<String, String> {
         run(
             command("kubectl").env("KUBECONFIG", self.kubeconfig.path()).args(["create", "-f", "-"]),
             &object.to_string(),
         )
     }
 
-    pub(crate) fn command(&self, program: impl AsRef<std::ffi::OsStr>) -> Command {
+    pub fn command(&self, program: impl AsRef<std::ffi::OsStr>) -> Command {
         let mut command = command(program);
         command
             .env("KUBECONFIG", self.kubeconfig.path())
@@ -36,41 +36,41 @@ impl Person {
         command
     }
 
-    pub(crate) fn try_run(&self, words: &str, stdin: &str) -> Result<String, String> {
+    pub fn try_run(&self, words: &str, stdin: &str) -> Result<String, String> {
         run(self.command(binary("forgeyard")).arg("ai").args(words.split_whitespace()), stdin)
     }
 
     #[track_caller]
-    pub(crate) fn run(&self, words: &str) -> String {
+    pub fn run(&self, words: &str) -> String {
         self.try_run(words, "").unwrap()
     }
 
     #[track_caller]
-    pub(crate) fn json(&self, words: &str) -> Value {
+    pub fn json(&self, words: &str) -> Value {
         serde_json::from_str(&self.run(&format!("{words} -o json"))).unwrap()
     }
 
     #[track_caller]
-    pub(crate) fn is_refused(&self, words: &str, expected: &str) {
+    pub fn is_refused(&self, words: &str, expected: &str) {
         let said = self.try_run(words, "").unwrap_err();
         assert!(said.contains(expected), "{words}: {said}");
     }
 
     /// The audit records of one kind in a tenant, oldest first.
     #[track_caller]
-    pub(crate) fn records(&self, tenant: &str, kind: &str) -> Vec<Value> {
+    pub fn records(&self, tenant: &str, kind: &str) -> Vec<Value> {
         let lines = self.run(&format!("audit list -n {tenant} --kind {kind} -o jsonl"));
         lines.lines().map(|line| serde_json::from_str(line).unwrap()).collect()
     }
 }
 
 impl Installation {
-    pub(crate) fn admin(&self, tenant: &Tenant) -> Person {
+    pub fn admin(&self, tenant: &Tenant) -> Person {
         Person::new(Some(self), tenant, None)
     }
 
     /// A user who has these ClusterRoles in the tenant, and nothing else.
-    pub(crate) fn user(&self, tenant: &Tenant, name: &str, roles: &[&str]) -> Person {
+    pub fn user(&self, tenant: &Tenant, name: &str, roles: &[&str]) -> Person {
         for role in roles {
             tenant.kubectl(&format!("create rolebinding {name}-{role} --clusterrole {role} --user {name}"));
         }
@@ -78,10 +78,7 @@ impl Installation {
     }
 
     /// Calls the broker as no command would. Gives the status and the body.
-    pub(crate) fn call(
-        &self,
-        request: impl FnOnce(&reqwest::Client, &str) -> reqwest::RequestBuilder,
-    ) -> (u16, String) {
+    pub fn call(&self, request: impl FnOnce(&reqwest::Client, &str) -> reqwest::RequestBuilder) -> (u16, String) {
         let trust = get(&format!("configmap/forgeyard-ai-broker-trust -n {INSTALL}"));
         let certificate = reqwest::Certificate::from_pem(text(&trust["data"]["tls.crt"]).as_bytes()).unwrap();
         let http = reqwest::Client::builder().no_proxy().tls_certs_only([certificate]).build().unwrap();

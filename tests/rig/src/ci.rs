@@ -1,28 +1,28 @@
 //! Connections, triggers, and runs on a stand-in for a CI service.
 
 use aws_lc_rs::hmac;
-pub(crate) use forgeyard_mock_ci::{Change, End, MockCi, Run, System};
+pub use forgeyard_mock_ci::{Change, End, MockCi, Run, System};
 use forgeyard_mock_ci::{Job, Log, TOKEN, USER};
 
 use super::*;
 
-pub(crate) const REPOSITORY: &str = "acme/pay";
+pub const REPOSITORY: &str = "acme/pay";
 /// On what a test makes outside its namespace.
-pub(super) const OWNER_LABEL: &str = "test.forgeyard.dev/tenant";
+pub(crate) const OWNER_LABEL: &str = "test.forgeyard.dev/tenant";
 
 /// The commit that `digit` stands for.
-pub(crate) fn commit(digit: char) -> String {
+pub fn commit(digit: char) -> String {
     digit.to_string().repeat(40)
 }
 
 /// A run of the main branch, whose one job printed `log`.
-pub(crate) fn ci_run(id: u64, end: End, log: &str) -> Run {
+pub fn ci_run(id: u64, end: End, log: &str) -> Run {
     let jobs = vec![Job { name: "test".into(), end, log: Log::Text(log.into()), ..Job::default() }];
     Run { repository: REPOSITORY.into(), id, sha: commit('0'), end, jobs, ..Run::default() }
 }
 
 /// Opens a pull or merge request that touches cart.sh, or moves its head.
-pub(crate) fn push(ci: &MockCi, number: u64, head: char) -> Change {
+pub fn push(ci: &MockCi, number: u64, head: char) -> Change {
     let files = vec![("cart.sh".to_owned(), "@@ -12 +12 @@\n-total=3\n+total=4\n".to_owned())];
     let (repository, branch) = (REPOSITORY.to_owned(), format!("topic-{number}"));
     let change = Change { repository, number, branch, sha: commit(head), from_fork: false, files };
@@ -30,37 +30,37 @@ pub(crate) fn push(ci: &MockCi, number: u64, head: char) -> Change {
     change
 }
 
-pub(crate) fn run_for(change: &Change, run: Run) -> Run {
+pub fn run_for(change: &Change, run: Run) -> Run {
     Run { change: Some(change.number), branch: change.branch.clone(), sha: change.sha.clone(), ..run }
 }
 
 /// The changes that make a task be about a run.
-pub(crate) fn about_run(connection: &str, repository: &str, run: &str) -> Value {
+pub fn about_run(connection: &str, repository: &str, run: &str) -> Value {
     let ci = json!({"connection": connection, "repository": repository, "run": run});
     json!({"subject": {"named": null, "ci": ci}, "evidence": null})
 }
 
 /// A trigger's spec.
-pub(crate) fn on_runs(connection: &str, changes: Value) -> Value {
+pub fn on_runs(connection: &str, changes: Value) -> Value {
     let when = json!({"runFailed": {"connection": connection, "repositories": [REPOSITORY], "poll": "1s"}});
     merged(json!({"when": when, "template": {"type": "FailureSummary"}}), changes)
 }
 
-pub(crate) fn readiness(object: &Value) -> &str {
+pub fn readiness(object: &Value) -> &str {
     text(&condition(object, "Ready")["reason"])
 }
 
-pub(crate) fn deliveries(task: &Value) -> Vec<&str> {
+pub fn deliveries(task: &Value) -> Vec<&str> {
     items(&task["status"]["reports"]).iter().map(|report| text(&report["outcome"])).collect()
 }
 
-fn is_reported(task: &Value) -> bool {
+pub fn is_reported(task: &Value) -> bool {
     let ended = items(&task["status"]["reports"]).iter().filter(|report| report["finishedAt"].is_string());
     has_ended(task) && ended.count() == items(&task["spec"]["report"]).len()
 }
 
 /// As GitHub signs a webhook.
-pub(crate) fn signature(secret: &str, body: &[u8]) -> String {
+pub fn signature(secret: &str, body: &[u8]) -> String {
     let key = hmac::Key::new(hmac::HMAC_SHA256, secret.as_bytes());
     format!("sha256={}", hex::encode(hmac::sign(&key, body)))
 }
@@ -68,12 +68,12 @@ pub(crate) fn signature(secret: &str, body: &[u8]) -> String {
 impl Tenant {
     /// The task, once it and its reports have ended.
     #[track_caller]
-    pub(crate) fn reported(&self, name: &str) -> Value {
+    pub fn reported(&self, name: &str) -> Value {
         until(|| self.get(&format!("aitask/{name}")), is_reported)
     }
 
     /// Makes a Secret in the install namespace, and gives a reference to it.
-    pub(crate) fn secret(&self, role: &str, value: &str) -> Value {
+    pub fn secret(&self, role: &str, value: &str) -> Value {
         let name = format!("{}-{role}", self.name);
         let metadata = json!({"name": name, "namespace": INSTALL, "labels": {OWNER_LABEL: self.name}});
         apply(&json!({"apiVersion": "v1", "kind": "Secret", "metadata": metadata, "stringData": {"value": value}}));
@@ -81,7 +81,7 @@ impl Tenant {
     }
 
     /// Makes or changes a connection, and gives its name.
-    pub(crate) fn connection(&self, role: &str, spec: Value) -> String {
+    pub fn connection(&self, role: &str, spec: Value) -> String {
         let name = format!("{}-{role}", self.name);
         apply(&merged(
             resource("AiConnection", &name, spec),
@@ -91,7 +91,7 @@ impl Tenant {
     }
 
     /// One that lets this tenant read and comment on [`REPOSITORY`], unless `changes` say otherwise.
-    pub(crate) fn connect(&self, ci: &MockCi, system: System, changes: Value) -> String {
+    pub fn connect(&self, ci: &MockCi, system: System, changes: Value) -> String {
         ci.add_file(REPOSITORY, "README", "");
         let service = json!({"url": ci.api_url(), "tokenSecretRef": self.secret("token", TOKEN)});
         let service = match system {
@@ -104,25 +104,25 @@ impl Tenant {
     }
 
     /// One for slack or webhook, inside the cluster, that this tenant may notify.
-    pub(crate) fn notified(&self, role: &str, spec: Value) -> String {
+    pub fn notified(&self, role: &str, spec: Value) -> String {
         let grants = json!([{"namespaces": [self.name], "allow": ["Notify"]}]);
         self.connection(role, merged(json!({"grants": grants, "locality": "InCluster"}), spec))
     }
 
     /// Makes or changes the trigger `red`, and waits until it is watching.
-    pub(crate) fn trigger(&self, spec: Value) {
+    pub fn trigger(&self, spec: Value) {
         self.apply(resource("AiTrigger", "red", spec));
         self.trigger_when(|trigger| is_observed(trigger) && readiness(trigger) == "Ready");
     }
 
     #[track_caller]
-    pub(crate) fn trigger_when(&self, holds: impl Fn(&Value) -> bool) -> Value {
+    pub fn trigger_when(&self, holds: impl Fn(&Value) -> bool) -> Value {
         until(|| self.get("aitrigger/red"), holds)
     }
 
     /// The trigger's tasks, once there are that many and they and their reports have ended.
     #[track_caller]
-    pub(crate) fn triggered(&self, count: usize) -> Vec<Value> {
+    pub fn triggered(&self, count: usize) -> Vec<Value> {
         let look = || items(&self.get("aitasks -l ai.forgeyard.dev/trigger=red")["items"]).to_vec();
         let mut tasks = until(look, |tasks| tasks.len() >= count && tasks.iter().all(is_reported));
         assert_eq!(tasks.len(), count, "{tasks:#?}");

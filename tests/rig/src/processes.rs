@@ -6,51 +6,64 @@ use tempfile::TempDir;
 
 use super::*;
 
-pub(crate) struct Process(Child);
+pub struct Process {
+    child: Child,
+    /// Its HOSTNAME, by which an operator is known in a lease.
+    pub host: String,
+}
 
 impl Process {
-    pub(crate) fn start(command: &mut Command) -> Self {
-        Self(command.spawn().unwrap())
+    pub fn start(command: &mut Command) -> Self {
+        let host = ulid::Ulid::generate().to_string();
+        Self { child: command.env("HOSTNAME", &host).spawn().unwrap(), host }
+    }
+
+    pub fn id(&self) -> u32 {
+        self.child.id()
+    }
+
+    pub fn has_exited(&mut self) -> bool {
+        self.child.try_wait().unwrap().is_some()
     }
 
     /// Stops it as Kubernetes would. Dropping it is a SIGKILL.
-    pub(crate) fn terminate(mut self) {
-        run(Command::new("kill").arg(self.0.id().to_string()), "").unwrap();
-        assert!(until(|| self.0.try_wait().unwrap(), Option::is_some).unwrap().success());
+    pub fn terminate(mut self) {
+        run(Command::new("kill").arg(self.child.id().to_string()), "").unwrap();
+        assert!(until(|| self.child.try_wait().unwrap(), Option::is_some).unwrap().success());
     }
 }
 
 impl Drop for Process {
     fn drop(&mut self) {
-        let _ = self.0.kill();
-        let _ = self.0.wait();
+        let _ = self.child.kill();
+        let _ = self.child.wait();
     }
 }
 
-pub(crate) struct Installation {
-    pub(crate) operator: Option<Process>,
-    pub(crate) broker: Option<Process>,
-    pub(crate) port: u16,
+pub struct Installation {
+    pub operator: Option<Process>,
+    pub broker: Option<Process>,
+    pub port: u16,
     /// Has the store, and the processes' logs.
-    pub(crate) directory: TempDir,
+    pub directory: TempDir,
     /// The flags that say where the next broker's store is.
-    pub(crate) store: String,
+    pub store: String,
     /// If there is a collector, each process serves metrics too.
     otlp_endpoint: Option<String>,
     /// Of each process's metrics, in the order in which they were started.
-    pub(crate) metrics_addresses: RefCell<Vec<String>>,
+    pub metrics_addresses: RefCell<Vec<String>>,
 }
 
-pub(crate) fn token(account: &str, flags: &str) -> String {
+pub fn token(account: &str, flags: &str) -> String {
     kubectl(&format!("create token -n {INSTALL} forgeyard-ai-{account} {flags}")).trim().to_owned()
 }
 
 impl Installation {
-    pub(crate) fn start() -> Self {
+    pub fn start() -> Self {
         Self::tracing_to(None)
     }
 
-    pub(crate) fn tracing_to(otlp_endpoint: Option<String>) -> Self {
+    pub fn tracing_to(otlp_endpoint: Option<String>) -> Self {
         let directory = tempfile::tempdir().unwrap();
         let admin: Value = serde_json::from_str(&kubectl("config view --minify --flatten -o json")).unwrap();
         for account in ["operator", "broker"] {
@@ -73,11 +86,11 @@ impl Installation {
         installation
     }
 
-    pub(crate) fn start_broker(&mut self) {
+    pub fn start_broker(&mut self) {
         self.restart_broker("", &[]);
     }
 
-    pub(crate) fn restart_broker(&mut self, flags: &str, variables: &[(&str, &str)]) {
+    pub fn restart_broker(&mut self, flags: &str, variables: &[(&str, &str)]) {
         self.broker = None;
         let flags = format!(
             "{flags} {} --runtime-image localhost/none:0 --least-poll 1 --listen 127.0.0.1:{} --server-name 127.0.0.1 --operator-user system:serviceaccount:{INSTALL}:forgeyard-ai-operator",
@@ -88,18 +101,22 @@ impl Installation {
             .unwrap();
     }
 
-    pub(crate) fn another_operator(&self, lease: &str) -> Process {
+    pub fn another_operator(&self, lease: &str) -> Process {
+        let [runtime, engine] = match has_pods() {
+            true => ["localhost/forgeyard-ai:dev", "localhost/llama-server:dev"],
+            false => ["localhost/none:0"; 2],
+        };
         let flags = format!(
             "--broker-url https://127.0.0.1:{} --broker-token-file token --lease {lease} --health-listen 127.0.0.1:0 \
-             --priority-class forgeyard-ai-inference --hugging-face-url http://127.0.0.1:1 --runtime-image localhost/none:0 \
-             --llama-cpp-image localhost/none:0 --llama-cpp-cuda-image localhost/none:0 --vllm-image localhost/none:0",
+             --priority-class forgeyard-ai-inference --hugging-face-url http://127.0.0.1:1 --runtime-image {runtime} \
+             --llama-cpp-image {engine} --llama-cpp-cuda-image {engine} --vllm-image localhost/none:0",
             self.port
         );
         self.spawn("operator", &flags, &[])
     }
 
     /// Kills the operator. Its successor takes a new lease, so as not to wait for the old one to run out.
-    pub(crate) fn crash_operator(&mut self) {
+    pub fn crash_operator(&mut self) {
         self.operator = None;
         self.operator = Some(self.another_operator(&new_lease()));
     }
@@ -125,12 +142,12 @@ impl Installation {
         Process::start(command.stderr(log.try_clone().unwrap()).stdout(log))
     }
 
-    pub(crate) fn logs(&self) -> String {
+    pub fn logs(&self) -> String {
         fs::read_to_string(self.directory.path().join("log")).unwrap()
     }
 
     /// The text of every file in the store.
-    pub(crate) fn stored(&self) -> String {
+    pub fn stored(&self) -> String {
         run(Command::new("grep").args(["-rh", ""]).arg(self.directory.path().join("store")), "").unwrap()
     }
 }
@@ -143,6 +160,6 @@ impl Drop for Installation {
     }
 }
 
-pub(crate) fn new_lease() -> String {
+pub fn new_lease() -> String {
     format!("test-{}", ulid::Ulid::generate().to_string().to_lowercase())
 }

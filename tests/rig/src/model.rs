@@ -18,8 +18,8 @@ use tokio::{runtime::Runtime, sync::watch};
 
 use super::*;
 
-pub(crate) struct MockServer {
-    pub(crate) url: String,
+pub struct MockServer {
+    pub url: String,
     seen: Arc<Seen>,
     /// How many requests it may answer.
     may_answer: watch::Sender<usize>,
@@ -46,7 +46,7 @@ impl Drop for Open {
     }
 }
 
-pub(crate) fn good_answer() -> Value {
+pub fn good_answer() -> Value {
     json!({
         "evidence": ["E1"],
         "summary": "The cart total is one too high.",
@@ -61,36 +61,36 @@ fn completion(answer: Value) -> Value {
 }
 
 impl MockServer {
-    pub(crate) fn saying(answer: Value) -> Self {
+    pub fn saying(answer: Value) -> Self {
         Self::replying(200, completion(answer))
     }
 
     /// Gives a good answer, but only after [`Self::release`].
-    pub(crate) fn hanging() -> Self {
+    pub fn hanging() -> Self {
         Self::saying(good_answer()).held()
     }
 
-    pub(crate) fn held(self) -> Self {
+    pub fn held(self) -> Self {
         self.hold();
         self
     }
 
-    pub(crate) fn hold(&self) {
+    pub fn hold(&self) {
         self.hold_from(1);
     }
 
     /// That request, counted from 1, and all later ones.
-    pub(crate) fn hold_from(&self, request: usize) {
+    pub fn hold_from(&self, request: usize) {
         self.may_answer.send_replace(request - 1);
     }
 
     /// Works its answer out from the prompt.
-    pub(crate) fn answering(script: impl Fn(&str) -> Value + Send + Sync + 'static) -> Self {
+    pub fn answering(script: impl Fn(&str) -> Value + Send + Sync + 'static) -> Self {
         Self::scripted(Box::new(move |prompt, _| script(prompt)))
     }
 
     /// Gives these answers in turn, and the last from then on, at an address that pods can reach.
-    pub(crate) fn for_pods(answers: Vec<Value>) -> Self {
+    pub fn for_pods(answers: Vec<Value>) -> Self {
         let (server, asked) =
             (Self::replying_on(address_for_pods(), 200, completion(Value::Null)), AtomicUsize::new(0));
         let next =
@@ -100,14 +100,14 @@ impl MockServer {
     }
 
     /// What each request told the model, apart from its instructions.
-    pub(crate) fn prompts(&self) -> Vec<String> {
+    pub fn prompts(&self) -> Vec<String> {
         let input =
             |body: &Bytes| text(&serde_json::from_slice::<Value>(body).unwrap()["messages"][1]["content"]).to_owned();
         self.requests().iter().map(|(_, body)| input(body)).collect()
     }
 
     /// Works it out from the schema.
-    pub(crate) fn filling(fill: fn(&Value) -> Value) -> Self {
+    pub fn filling(fill: fn(&Value) -> Value) -> Self {
         Self::scripted(Box::new(move |_, schema| fill(schema)))
     }
 
@@ -117,11 +117,11 @@ impl MockServer {
         server
     }
 
-    pub(crate) fn replying(status: u16, reply: Value) -> Self {
+    pub fn replying(status: u16, reply: Value) -> Self {
         Self::replying_on(Ipv4Addr::LOCALHOST.into(), status, reply)
     }
 
-    pub(crate) fn replying_on(address: IpAddr, status: u16, reply: Value) -> Self {
+    pub fn replying_on(address: IpAddr, status: u16, reply: Value) -> Self {
         let runtime = Runtime::new().unwrap();
         let listener = runtime.block_on(tokio::net::TcpListener::bind((address, 0))).unwrap();
         let url = format!("http://{}", listener.local_addr().unwrap());
@@ -151,32 +151,32 @@ impl MockServer {
         Self { url, seen, may_answer, _runtime: runtime }
     }
 
-    pub(crate) fn provider(&self) -> Value {
+    pub fn provider(&self) -> Value {
         let price = json!({"inputPerMillion": "1", "outputPerMillion": "10"});
         json!({"model": "mock", "price": price, "endpoint": {"api": "OpenAI", "url": self.url, "locality": "InCluster"}})
     }
 
     /// As when a vendor moves an alias.
-    pub(crate) fn report_version(&self, version: &str) {
+    pub fn report_version(&self, version: &str) {
         self.seen.reply.lock().1["model"] = json!(version);
     }
 
     /// From now on, and only after [`Self::release`].
-    pub(crate) fn fail_with(&self, status: u16) {
+    pub fn fail_with(&self, status: u16) {
         self.hold();
         *self.seen.reply.lock() = (status, json!({}));
     }
 
-    pub(crate) fn release(&self) {
+    pub fn release(&self) {
         self.may_answer.send_replace(usize::MAX);
     }
 
-    pub(crate) fn requests(&self) -> Vec<(HeaderMap, Bytes)> {
+    pub fn requests(&self) -> Vec<(HeaderMap, Bytes)> {
         self.seen.requests.lock().clone()
     }
 
     #[track_caller]
-    pub(crate) fn until_open(&self, count: usize) {
+    pub fn until_open(&self, count: usize) {
         until(|| self.seen.open.load(Ordering::SeqCst), |open| *open == count);
     }
 }
