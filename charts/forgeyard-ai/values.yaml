@@ -5,7 +5,7 @@ image:
   tag: ""
 # Names of Secrets. Inference pods use the same names, in the models namespace.
 imagePullSecrets: []
-# A mirror, such as registry.example.com/ai. It replaces the registry's host in every image, a provider's own included.
+# A mirror, such as registry.example.com/ai. It replaces the registry's host in every image but a sandbox's.
 imageRegistry: ""
 
 # For calls to endpoints and connections that are not InCluster, for Azure sign-in, and for downloading weights.

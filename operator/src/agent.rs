@@ -49,7 +49,7 @@ pub(crate) async fn reconcile(run: Arc<AiAgentRun>, operator: Arc<Operator>) -> 
     if let Some((turn, (number, _))) = run.turn().zip(run.open_step()) {
         around.report(&turn, decision.status.steps.get(number - 1).map_or(&[], |step| &step.attempts), now);
     }
-    calls.set(&*run, run.request(), decision.call, wrote, &operator.cache.runs);
+    calls.set(&*run, run.request(), decision.call, decision.wake, wrote, &operator.cache.runs);
     if let Some((reason, note)) = transition(&run.status.clone().unwrap_or_default(), &decision.status) {
         status::announce(&operator.client, &*run, reason, note.to_owned());
     }

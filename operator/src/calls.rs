@@ -11,7 +11,7 @@ use std::{
 use forgeyard_crds::owner_of;
 use forgeyard_domain::step::{GATHER_STEP, RunKind, StepRequest, StepResult};
 use forgeyard_service::{Turns, trace};
-use jiff::Timestamp;
+use jiff::{SignedDuration, Timestamp};
 use kube::ResourceExt;
 use kube_runtime::reflector::{ObjectRef, Store};
 use parking_lot::Mutex;
@@ -30,6 +30,8 @@ const AT_ONCE: usize = 32;
 const PER_TENANT: usize = 16;
 /// A call that takes longer is waiting for a model or a CI service, and need not hold up the next.
 const LONGEST_TURN: Duration = Duration::from_secs(1);
+/// A call with no more time left goes out of turn, or a backlog would cost it the rules' answer or one that is paid for.
+const LAST_STRETCH: SignedDuration = SignedDuration::from_secs(10);
 
 /// The latest that a call has heard.
 #[derive(Clone, Debug)]
@@ -91,12 +93,13 @@ impl Calls {
         self.runs.lock().get(owner_of(&key.0))?.call.as_ref().filter(|call| call.key == *key).map(read)
     }
 
-    /// Makes `key` the object's only call. `wrote` says that it has just been replaced by a status write.
+    /// Makes `key` the object's only call, to be given up at `due`. `wrote` says that a status write has just replaced it.
     pub(crate) fn set<K: Kind>(
         &self,
         object: &K,
         request: StepRequest,
         key: Option<Key>,
+        due: Option<Timestamp>,
         wrote: bool,
         cache: &Store<K>,
     ) {
@@ -109,7 +112,7 @@ impl Calls {
             }
             if run.call.as_ref().map(|call| &call.key) != key.as_ref() {
                 self.cancel(run.call.take());
-                run.call = key.map(|key| self.start(request, key));
+                run.call = key.map(|key| self.start(request, key, due));
             }
         }
         // It may have left the cache during the write, and then no later event would clear its entry.
@@ -129,7 +132,7 @@ impl Calls {
         gone.iter().for_each(|uid| self.forget(uid));
     }
 
-    fn start(&self, request: StepRequest, key: Key) -> Call {
+    fn start(&self, request: StepRequest, key: Key, due: Option<Timestamp>) -> Call {
         let (uid, step) = key.clone();
         let span = tracing::info_span!(parent: None, "ai.call", otel.kind = "client", namespace = request.namespace, name = request.name, step);
         // It outlives the reconcile that starts it.
@@ -139,7 +142,7 @@ impl Calls {
         let asking = async move {
             let mut pause = FIRST_PAUSE;
             loop {
-                let result = in_turn(&turns, &request.namespace, || broker.run(&uid, step, &request)).await;
+                let result = in_turn(&turns, &request.namespace, due, || broker.run(&uid, step, &request)).await;
                 let is_final = result.as_ref().is_ok_and(|result| !matches!(result, StepResult::NotYet { .. }));
                 // A sandbox that has moved on will soon do so again, and its Jobs run one after another.
                 let is_news = |heard: &Heard| result.as_ref().is_ok_and(|new| heard.result.as_ref() != Ok(new));
@@ -175,8 +178,14 @@ impl Calls {
     }
 }
 
-async fn in_turn<F: Future>(turns: &Turns, tenant: &str, call: impl FnOnce() -> F) -> F::Output {
-    let turn = turns.turn(tenant).await;
+async fn in_turn<F: Future>(
+    turns: &Turns,
+    tenant: &str,
+    due: Option<Timestamp>,
+    call: impl FnOnce() -> F,
+) -> F::Output {
+    let spare = |due: Timestamp| (due.duration_since(Timestamp::now()) - LAST_STRETCH).try_into().unwrap_or_default();
+    let turn = tokio::time::timeout(due.map_or(Duration::MAX, spare), turns.turn(tenant)).await;
     let mut call = Box::pin(call());
     if let Ok(output) = tokio::time::timeout(LONGEST_TURN, &mut call).await {
         return output;
@@ -196,10 +205,22 @@ mod tests {
     #[tokio::test]
     async fn a_call_waits_for_its_turn_but_not_for_a_slow_call_to_end() {
         let (turns, has_begun) = (Turns::new(1, 1), Cell::new(false));
-        let mut slow = Box::pin(in_turn(&turns, "a", pending::<()>));
-        let mut next = Box::pin(in_turn(&turns, "a", async || has_begun.set(true)));
+        let mut slow = Box::pin(in_turn(&turns, "a", None, pending::<()>));
+        let mut next = Box::pin(in_turn(&turns, "a", None, async || has_begun.set(true)));
         assert!((&mut slow).now_or_never().or((&mut next).now_or_never()).is_none() && !has_begun.get());
         futures::future::select(slow, next).await;
         assert!(has_begun.get());
+    }
+
+    #[tokio::test]
+    async fn a_call_that_is_short_of_time_goes_out_of_turn() {
+        let (turns, now) = (Turns::new(0, 0), Timestamp::now());
+        let call = |due| in_turn(&turns, "a", Some(due), move || std::future::ready(due));
+        tokio::select! {
+            biased;
+            _ = call(now + LAST_STRETCH * 3) => panic!("one that could wait went first"),
+            due = call(now + LAST_STRETCH) => assert_eq!(due, now + LAST_STRETCH),
+            () = tokio::time::sleep(Duration::from_secs(60)) => panic!("neither went"),
+        }
     }
 }

@@ -37,7 +37,7 @@ pub(crate) async fn reconcile(
     if let Some(turn) = evaluation.turn(Default::default()) {
         around.report(&turn, decision.ended.as_slice(), now);
     }
-    calls.set(&*evaluation, evaluation.request(), decision.call, wrote, &operator.cache.evaluations);
+    calls.set(&*evaluation, evaluation.request(), decision.call, decision.wake, wrote, &operator.cache.evaluations);
     if let Some(end) = conditions::find(&decision.status.conditions, SUCCEEDED).filter(|it| it.is_settled()) {
         let note = match end.reason {
             Reason::Succeeded => "Every case has been scored. Read status.result.",

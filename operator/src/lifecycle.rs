@@ -21,8 +21,10 @@ use crate::{Operator, status};
 
 /// Each pass looks at every recommendation, so a burst of changes shares one.
 const PASSES_APART: Duration = Duration::from_millis(250);
-/// However many there are, passes take no more than one part in this many of a core.
+/// Passes take one part in this many of a core.
 const IDLE_PER_PASS: u32 = 100;
+/// A pass that was stalled must not leave a superseded answer open for minutes.
+const LONGEST_IDLE: Duration = Duration::from_secs(5);
 const RETRY_AFTER: SignedDuration = SignedDuration::from_secs(2);
 
 /// A task's namespace and name.
@@ -113,7 +115,7 @@ pub(crate) async fn forever(operator: &Operator) {
         };
         let started = Instant::now();
         let (due, mut next) = decide(&recommendations.all.lock(), lifetime, now);
-        let apart = PASSES_APART.max(started.elapsed() * IDLE_PER_PASS);
+        let apart = (started.elapsed() * IDLE_PER_PASS).clamp(PASSES_APART, LONGEST_IDLE);
         for due in due {
             if let Err(error) = apply(operator, &due).await {
                 tracing::debug!(%error, "cannot write a recommendation's state");

@@ -49,7 +49,7 @@ pub(crate) async fn reconcile(task: Arc<AiTask>, operator: Arc<Operator>) -> kub
     }
     around.report(&task, &decision.status.attempts, now);
     let call = decision.call.map(|step| (task.uid().unwrap_or_default(), step));
-    calls.set(&*task, task.request(), call, wrote, &operator.cache.tasks);
+    calls.set(&*task, task.request(), call, decision.wake, wrote, &operator.cache.tasks);
     for (reason, note) in transitions(&task.status.clone().unwrap_or_default(), &decision.status) {
         status::announce(&operator.client, &*task, reason, note);
     }

@@ -36,10 +36,12 @@ pub(crate) fn measure() -> Value {
         |pointer: &str| rounds.iter().map(|it| it.pointer(pointer).unwrap().as_f64().unwrap()).collect::<Vec<_>>();
     let large = bench.burst(BURST * 10);
     bench.restart();
+    let restarted = peak_mib(&bench.installation.operator);
     json!({
         "latencyRatio": median(all("/latencyRatio")),
         "burstRatio": median(all("/burstRatio")),
-        "operatorMiB": peak_mib(&bench.installation.operator),
+        "operatorMiB": restarted.max(large["operatorMiB"].as_f64().unwrap()),
+        "restartedOperatorMiB": restarted,
         "brokerMiB": all("/burst/brokerMiB").into_iter().fold(0.0, f64::max),
         "growth": rounded(median(all("/burst/perSecond")) / large["perSecond"].as_f64().unwrap()),
         "apiCallsPerTask": median(all("/burst/apiCallsPerTask")),
