@@ -41,6 +41,7 @@ mod api {
     }
     mod evidence;
     mod faults;
+    mod format_1;
     mod gitops;
     mod identity;
     mod lifecycle;

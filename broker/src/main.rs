@@ -13,6 +13,8 @@ mod endpoints;
 mod error;
 mod evaluation;
 mod flights;
+#[cfg(test)]
+mod format_1;
 mod freshness;
 mod gather;
 mod history;

@@ -56,9 +56,9 @@ fn head(admin: &Person) -> String {
     text(&admin.json("audit verify")["items"][0]["head"]).to_owned()
 }
 
-fn still_has(admin: &Person, head: &str, calls: i64) {
+fn still_has(tenant: &Tenant, admin: &Person, head: &str, calls: i64) {
     until(|| admin.try_run(&format!("audit verify --anchor {head}"), ""), Result::is_ok).unwrap();
-    assert_eq!(admin.json("usage")["items"][0]["calls"], calls);
+    assert_eq!(admin.json(&format!("usage -n {}", tenant.name))["items"][0]["calls"], calls);
     assert!(admin.run("recommendations show done").contains("expected 3, got 4"));
 }
 
@@ -70,7 +70,7 @@ fn an_upgrade_keeps_answers_the_store_a_call_in_flight_and_a_run_that_waits() {
     let (digest, head) = (tenant.awaiting("run", sandbox), head(&admin));
     let done = tenant.get("aitask/done")["status"]["recommendation"].take();
     model.hold();
-    tenant.start("calling", json!({}));
+    tenant.start("calling", json!({"question": "What broke?"}));
     model.until_open(1);
 
     let names = || ["operator", "broker"].map(|part| pods(part).pop().unwrap()["metadata"]["name"].take());
@@ -84,7 +84,7 @@ fn an_upgrade_keeps_answers_the_store_a_call_in_flight_and_a_run_that_waits() {
 
     assert_eq!((outcomes(&tenant.ended("calling")), model.requests().len()), (vec!["Succeeded"], 2));
     assert_eq!(tenant.get("aitask/done")["status"]["recommendation"], done);
-    still_has(&admin, &head, 2);
+    still_has(&tenant, &admin, &head, 2);
     admin.once_trusted(&format!("approve run --digest {digest}")).unwrap();
     assert_eq!(tenant.run_in("run", "Completed")["status"]["recommendation"]["reproduction"]["passed"], 1);
 }
@@ -105,7 +105,7 @@ fn a_copy_of_the_store_brings_back_the_audit_log_usage_and_answers() {
     assert!(admin.try_run(&format!("audit verify --anchor {head}"), "").is_err(), "the store is lost");
 
     while_stopped("rm -r /volumes/store/* && tar -xf /tmp/store.tar -C /volumes/store");
-    still_has(&admin, &head, 1);
+    still_has(&tenant, &admin, &head, 1);
     let again = tenant.ask("again", json!({"dataClasses": ["SourceCode"]}));
     assert!(again["status"]["recommendation"]["provenance"]["reusedFrom"].is_string() && model.requests().len() == 1);
 }
@@ -127,6 +127,6 @@ fn an_uninstall_in_the_midst_of_work_leaves_nothing_stuck_and_a_new_install_find
     until(|| pods_of(&provider), Vec::is_empty);
 
     release.install("");
-    still_has(&admin, &head, 1);
+    still_has(&tenant, &admin, &head, 1);
     assert_eq!(outcomes(&tenant.ask("after", json!({}))), ["Succeeded"]);
 }

@@ -122,3 +122,13 @@ fn without_patterns(mut spec: Value) -> Value {
     }
     spec
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn format_1_reads_whole() {
+        crate::format_1::reads_whole::<Seen>("seen/*");
+    }
+}

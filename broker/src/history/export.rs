@@ -129,3 +129,13 @@ impl History {
         Ok(lines)
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn format_1_reads_whole() {
+        crate::format_1::reads_whole::<Words>("failures/*");
+    }
+}

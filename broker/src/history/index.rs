@@ -156,4 +156,9 @@ mod tests {
         assert_eq!((past("one").seen, past("one").first_seen, past("one").similar), (0, None, vec!["two".to_owned()]));
         assert!(!index.is_news(&Entry::Passed { run: Digest::of("three") }));
     }
+
+    #[test]
+    fn format_1_reads_whole() {
+        crate::format_1::journal_reads_whole::<Entry>("history");
+    }
 }

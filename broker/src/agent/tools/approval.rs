@@ -151,4 +151,9 @@ mod tests {
             [true, false, true]
         );
     }
+
+    #[test]
+    fn format_1_reads_whole() {
+        crate::format_1::reads_whole::<Approved>("approved-*.note");
+    }
 }

@@ -147,4 +147,9 @@ mod tests {
             [None, None, Some(Passes), Some(Fails), Some(Flaky), Some(Skip)]
         );
     }
+
+    #[test]
+    fn format_1_reads_whole() {
+        crate::format_1::reads_whole::<Ran>("trial-*.note");
+    }
 }

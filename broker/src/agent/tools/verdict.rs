@@ -113,3 +113,13 @@ pub(super) fn output(reach: &Reach, tried: &[Tried]) -> Result<Output, StepError
     let advice = if is_stuck { " A Job never started: check its image, resources and nodes." } else { "" };
     Ok(Output { message: format!("{found}{advice}"), chunks, ..Output::default() })
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn format_1_reads_whole() {
+        crate::format_1::reads_whole::<Tried>("result-*.note");
+    }
+}

@@ -190,4 +190,9 @@ mod tests {
         );
         assert_eq!(judged("A B C D E F G H I", "A B C D E F G H I J"), [true, false]);
     }
+
+    #[test]
+    fn format_1_reads_whole() {
+        crate::format_1::reads_whole::<Guarded>("guarded.note");
+    }
 }

@@ -35,7 +35,10 @@ impl Repository {
 
     fn git(&self, words: &[&str]) -> Vec<u8> {
         let mut git = Command::new("git");
-        git.env_clear().env("PATH", env!("PATH")).env("GIT_CONFIG_NOSYSTEM", "1").current_dir(&self.0);
+        git.env_clear()
+            .env("PATH", std::env::var_os("PATH").unwrap())
+            .env("GIT_CONFIG_NOSYSTEM", "1")
+            .current_dir(&self.0);
         let output = git.args(words).output().unwrap();
         assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
         output.stdout
