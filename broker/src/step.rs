@@ -102,7 +102,11 @@ pub(crate) async fn run(
     let task = task.filter(|task| task.uid().as_ref() == Some(&uid)).ok_or(StepError::NotCurrent)?;
     let run = broker.store.run(&tenant.chain.uid, &uid);
     let work = async {
-        let deadline = deadline_if_current(&task, number, Timestamp::now()).ok_or(StepError::NotCurrent)?;
+        let deadline = match (number, &task.status, Timestamp::now()) {
+            // That the task exists is enough for its evidence to be read. No model is asked on that alone.
+            (GATHER_STEP, None, now) => now + tenant.policies().budget(task.budget()).duration(),
+            (_, _, now) => deadline_if_current(&task, number, now).ok_or(StepError::NotCurrent)?,
+        };
         tenant.policies().admit_task(task.spec.type_)?;
         let (task, run) = (task.clone(), run.clone());
         let step = Step {

@@ -83,8 +83,8 @@ operator:
   # One leads, and the others stand by.
   replicas: 1
   resources:
-    requests: {cpu: 20m, memory: 32Mi}
-    limits: {memory: 256Mi}
+    requests: {cpu: 20m, memory: 64Mi}
+    limits: {memory: 512Mi}
   nodeSelector: {}
   tolerations: []
 
@@ -92,7 +92,7 @@ broker:
   # 0 or 1: the store has a single writer.
   replicas: 1
   resources:
-    requests: {cpu: 50m, memory: 64Mi}
+    requests: {cpu: 50m, memory: 128Mi}
     limits: {memory: 1Gi}
   nodeSelector: {}
   tolerations: []

@@ -47,8 +47,15 @@ pub(crate) type Key = (String, usize);
 struct Call {
     key: Key,
     asked_at: Timestamp,
-    heard: Arc<Mutex<Option<Heard>>>,
+    progress: Arc<Mutex<Progress>>,
     running: AbortHandle,
+}
+
+#[derive(Default)]
+struct Progress {
+    heard: Option<Heard>,
+    /// It has had its turn, and that was not enough.
+    is_slow: bool,
 }
 
 #[derive(Default)]
@@ -82,7 +89,11 @@ impl Calls {
     }
 
     pub(crate) fn heard(&self, key: &Key) -> Option<Heard> {
-        self.with(key, |call| call.heard.lock().clone())?
+        self.with(key, |call| call.progress.lock().heard.clone())?
+    }
+
+    pub(crate) fn is_slow(&self, key: &Key) -> bool {
+        self.with(key, |call| call.progress.lock().is_slow) == Some(true)
     }
 
     pub(crate) fn asked_at(&self, key: &Key) -> Option<Timestamp> {
@@ -137,31 +148,43 @@ impl Calls {
         let span = tracing::info_span!(parent: None, "ai.call", otel.kind = "client", namespace = request.namespace, name = request.name, step);
         // It outlives the reconcile that starts it.
         let span = trace::of_object(span, Some(owner_of(&uid)));
-        let (broker, waker, heard) = (self.broker.clone(), self.waker.clone(), Arc::new(Mutex::new(None)));
-        let (latest, turns) = (heard.clone(), if step == GATHER_STEP { &self.gathering } else { &self.later }.clone());
+        let (broker, waker, progress) = (self.broker.clone(), self.waker.clone(), Arc::<Mutex<Progress>>::default());
+        let (latest, turns) =
+            (progress.clone(), if step == GATHER_STEP { &self.gathering } else { &self.later }.clone());
         let asking = async move {
             let mut pause = FIRST_PAUSE;
+            let slow = || {
+                if !std::mem::replace(&mut latest.lock().is_slow, true) && step == GATHER_STEP {
+                    waker.wake(&request);
+                }
+            };
             loop {
-                let result = in_turn(&turns, &request.namespace, due, || broker.run(&uid, step, &request)).await;
+                let result = in_turn(&turns, &request.namespace, due, || broker.run(&uid, step, &request), slow).await;
                 let is_final = result.as_ref().is_ok_and(|result| !matches!(result, StepResult::NotYet { .. }));
                 // A sandbox that has moved on will soon do so again, and its Jobs run one after another.
                 let is_news = |heard: &Heard| result.as_ref().is_ok_and(|new| heard.result.as_ref() != Ok(new));
-                if request.kind == RunKind::AiAgentRun && latest.lock().as_ref().is_some_and(is_news) {
+                if request.kind == RunKind::AiAgentRun && latest.lock().heard.as_ref().is_some_and(is_news) {
                     pause = FIRST_PAUSE;
                 }
                 if !matches!(result, Err(BrokerError::NotCurrent)) {
-                    *latest.lock() =
+                    latest.lock().heard =
                         Some(Heard { result: result.map_err(|error| error.to_string()), at: Timestamp::now() });
                     waker.wake(&request);
                 }
                 if is_final {
                     return;
                 }
+                slow();
                 tokio::time::sleep(pause).await;
                 pause = LONGEST_PAUSE.min(pause * 2);
             }
         };
-        Call { key, asked_at: Timestamp::now(), heard, running: tokio::spawn(asking.instrument(span)).abort_handle() }
+        Call {
+            key,
+            asked_at: Timestamp::now(),
+            progress,
+            running: tokio::spawn(asking.instrument(span)).abort_handle(),
+        }
     }
 
     fn cancel(&self, call: Option<Call>) {
@@ -183,6 +206,7 @@ async fn in_turn<F: Future>(
     tenant: &str,
     due: Option<Timestamp>,
     call: impl FnOnce() -> F,
+    slow: impl FnOnce(),
 ) -> F::Output {
     let spare = |due: Timestamp| (due.duration_since(Timestamp::now()) - LAST_STRETCH).try_into().unwrap_or_default();
     let turn = tokio::time::timeout(due.map_or(Duration::MAX, spare), turns.turn(tenant)).await;
@@ -191,6 +215,7 @@ async fn in_turn<F: Future>(
         return output;
     }
     drop(turn);
+    slow();
     call.await
 }
 
@@ -204,18 +229,18 @@ mod tests {
 
     #[tokio::test]
     async fn a_call_waits_for_its_turn_but_not_for_a_slow_call_to_end() {
-        let (turns, has_begun) = (Turns::new(1, 1), Cell::new(false));
-        let mut slow = Box::pin(in_turn(&turns, "a", None, pending::<()>));
-        let mut next = Box::pin(in_turn(&turns, "a", None, async || has_begun.set(true)));
+        let (turns, has_begun, said) = (Turns::new(1, 1), Cell::new(false), Cell::new("nothing"));
+        let mut slow = Box::pin(in_turn(&turns, "a", None, pending::<()>, || said.set("slow")));
+        let mut next = Box::pin(in_turn(&turns, "a", None, async || has_begun.set(true), || said.set("next")));
         assert!((&mut slow).now_or_never().or((&mut next).now_or_never()).is_none() && !has_begun.get());
         futures::future::select(slow, next).await;
-        assert!(has_begun.get());
+        assert_eq!((has_begun.get(), said.get()), (true, "slow"));
     }
 
     #[tokio::test]
     async fn a_call_that_is_short_of_time_goes_out_of_turn() {
         let (turns, now) = (Turns::new(0, 0), Timestamp::now());
-        let call = |due| in_turn(&turns, "a", Some(due), move || std::future::ready(due));
+        let call = |due| in_turn(&turns, "a", Some(due), move || std::future::ready(due), || {});
         tokio::select! {
             biased;
             _ = call(now + LAST_STRETCH * 3) => panic!("one that could wait went first"),

@@ -4,10 +4,10 @@ use forgeyard_crds::conditions::{self, Condition, READY};
 use forgeyard_domain::reason::Reason;
 use kube::{
     Api, Client, ResourceExt,
-    api::{Patch, PatchParams},
+    api::{Patch, PatchParams, Request},
 };
 use kube_runtime::events::{Event, EventType, Recorder};
-use serde::Serialize;
+use serde::{Serialize, de::IgnoredAny};
 use serde_json::{Map, Value, json};
 
 use crate::cache::Kind;
@@ -25,7 +25,10 @@ pub(crate) async fn write<K: Kind, S: Serialize>(
     }
     let patch = json!({"metadata": {"resourceVersion": object.resource_version()}, "status": changes});
     let params = PatchParams { field_manager: Some(crate::NAME.to_owned()), ..PatchParams::default() };
-    api.patch_status(&object.name_any(), &params, &Patch::Merge(patch)).await?;
+    let request =
+        Request::new(api.resource_url()).patch_subresource("status", &object.name_any(), &params, &Patch::Merge(patch));
+    // The answer is the whole object, which the watch is about to bring.
+    api.clone().into_client().request::<IgnoredAny>(request.map_err(kube::Error::BuildRequest)?).await?;
     Ok(true)
 }
 

@@ -37,6 +37,12 @@ pub(crate) async fn reconcile(task: Arc<AiTask>, operator: Arc<Operator>) -> kub
     }
     let Some(around) = Surroundings::of(&operator, &namespace) else { return Ok(Some(now + NAMESPACE_LAG)) };
     let decision = around.decide(RunKind::AiTask, &task, now);
+    let call = decision.call.map(|step| (task.uid().unwrap_or_default(), step));
+    // Most evidence is read in a moment, and saying so first would be a third of a task's writes.
+    if task.status.is_none() && decision.why.reason == Reason::GatheringEvidence && !calls.is_slow(&key(&task)) {
+        calls.set(&*task, task.request(), call, decision.wake, false, &operator.cache.tasks);
+        return Ok(decision.wake);
+    }
 
     let api = Api::namespaced(operator.client.clone(), &namespace);
     // Before the write, since a task that has ended is not looked at again.
@@ -48,7 +54,6 @@ pub(crate) async fn reconcile(task: Arc<AiTask>, operator: Arc<Operator>) -> kub
         trace::ended("ai.task", &*task, ending.reason, &[("task_kind", &news.kind.to_string())]);
     }
     around.report(&task, &decision.status.attempts, now);
-    let call = decision.call.map(|step| (task.uid().unwrap_or_default(), step));
     calls.set(&*task, task.request(), call, decision.wake, wrote, &operator.cache.tasks);
     for (reason, note) in transitions(&task.status.clone().unwrap_or_default(), &decision.status) {
         status::announce(&operator.client, &*task, reason, note);
@@ -91,7 +96,7 @@ impl<'a> Surroundings<'a> {
 
     pub(crate) fn decide(&self, kind: RunKind, task: &AiTask, now: Timestamp) -> Decision {
         let (Operator { cache, calls, traffic, namespace, .. }, key) = (self.operator, key(task));
-        let (claim, heard) = (claim(&key.0, key.1), calls.heard(&key));
+        let (claim, heard, asked_at) = (claim(&key.0, key.1), calls.heard(&key), calls.asked_at(&key));
         if let Some(Ok(result)) = heard.as_ref().map(|heard| &heard.result) {
             *self.heard.lock() = Some(result.clone());
         }
@@ -107,8 +112,9 @@ impl<'a> Surroundings<'a> {
             has_turn: traffic.has_turn(&claim),
             pod: cache.pod_for(&claim),
             heard,
-            asked_at: calls.asked_at(&key),
-            fresh_id: Ulid::generate().to_string(),
+            asked_at,
+            // Ids say which of two tasks is the newer, however long each took to gather.
+            fresh_id: Ulid::from_datetime(asked_at.unwrap_or(now).into()).to_string(),
         };
         decide(&observed, now)
     }

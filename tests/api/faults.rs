@@ -91,6 +91,20 @@ fn a_broker_crash_is_charged_and_not_replayed() {
 
 #[test]
 #[ignore = "needs an API server"]
+fn a_task_says_so_when_its_evidence_is_slow_to_come() {
+    let (installation, tenant) = (Installation::start(), Tenant::new());
+    // Once the broker has answered, the operator knows where it is and trusts it.
+    tenant.ask("earlier", json!({}));
+    let broker = installation.broker.as_ref().unwrap();
+    broker.signal("STOP");
+    tenant.start("t", json!({}));
+    tenant.task_when("t", |task| verdict(task).0 == "GatheringEvidence");
+    broker.signal("CONT");
+    assert_eq!(verdict(&tenant.ended("t")).0, "Succeeded");
+}
+
+#[test]
+#[ignore = "needs an API server"]
 fn a_broker_that_is_told_to_stop_first_hands_over_its_answer() {
     let (mut installation, tenant, model) = mid_call(json!({}));
     let broker = installation.broker.take().unwrap();

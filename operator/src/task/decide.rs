@@ -81,14 +81,15 @@ pub(crate) fn decide(observed: &Observed, now: Timestamp) -> Decision {
     }
     status.id.get_or_insert_with(|| observed.fresh_id.clone());
     let budget = *status.budget.get_or_insert_with(|| observed.policies.budget(task.budget()));
-    let deadline = *status.deadline.get_or_insert(whole_seconds(now) + ROUNDING + budget.duration());
+    let began = observed.asked_at.filter(|_| task.status.is_none()).unwrap_or(now);
+    let deadline = *status.deadline.get_or_insert(whole_seconds(began) + ROUNDING + budget.duration());
     let is_calling = task.open_attempt().is_some_and(|(_, attempt)| attempt.outcome == Reason::Running);
     // A leader that comes late first asks for what has been paid for.
     let grace = |end: Timestamp| if is_calling { end.max(observed.asked_at.unwrap_or(now)) + BILL_GRACE } else { end };
     let give_up_at = grace(deadline);
     let has_result = is_calling && observed.heard.as_ref().is_some_and(|heard| heard.result.is_ok());
 
-    let mut pass = Pass { observed, status, now, deadline };
+    let mut pass = Pass { observed, status, now, deadline, duration: budget.duration() };
     let is_over = |end: Timestamp| now >= grace(end) && !has_result;
     let standing = match task.open_attempt().and_then(|(_, attempt)| attempt.deadline) {
         _ if is_over(deadline) => pass.out_of_time(),
@@ -130,6 +131,8 @@ struct Pass<'a> {
     status: AiTaskStatus,
     now: Timestamp,
     deadline: Timestamp,
+    /// As policy has it, which the task may not yet say.
+    duration: SignedDuration,
 }
 
 impl Pass<'_> {
@@ -217,8 +220,7 @@ impl Pass<'_> {
         let is_rules =
             |candidate: &Candidate| self.admitted(&candidate.provider).is_ok_and(|it| it.spec.rules.is_some());
         let ahead = self.status.candidates.iter().skip(self.status.attempts.len()).position(is_rules)?;
-        (ahead > 0 && self.observed.task.budget().duration() >= RULES_RESERVE * 3)
-            .then(|| self.deadline - RULES_RESERVE)
+        (ahead > 0 && self.duration >= RULES_RESERVE * 3).then(|| self.deadline - RULES_RESERVE)
     }
 
     fn admitted(&self, name: &str) -> Result<&AiProvider, Problem> {
@@ -269,10 +271,8 @@ impl Pass<'_> {
     fn out_of_time(&mut self) -> Standing {
         let task = self.observed.task;
         let last = task.succeeded().map_or(String::new(), |condition| format!(" Last state: {}", condition.message));
-        let why = Reason::DeadlineExceeded.because(format!(
-            "There was no answer within the budget's maxDuration ({:#}).{last}",
-            task.budget().duration()
-        ));
+        let why = Reason::DeadlineExceeded
+            .because(format!("There was no answer within the budget's maxDuration ({:#}).{last}", self.duration));
         self.close(why.clone());
         Standing::Ended(why)
     }

@@ -21,13 +21,16 @@ struct Bench {
     load: Load,
     /// How many tasks there are.
     made: usize,
+    /// Of a task that has been answered. The floor writes the same.
+    status: Value,
 }
 
 pub(crate) fn measure() -> Value {
     let (installation, tenant, model) = (Installation::start(), Tenant::new(), MockServer::saying(good_answer()));
     tenant.route(&[&tenant.provider("model", model.provider())]);
     let runtime = Runtime::new().unwrap();
-    let mut bench = Bench { installation, load: runtime.block_on(Load::new(&tenant.name)), runtime, made: 0 };
+    let load = runtime.block_on(Load::new(&tenant.name));
+    let mut bench = Bench { installation, load, runtime, made: 0, status: Value::Null };
     // Deleting its tasks one by one would take longer than all the rest, and the cluster is thrown away.
     std::mem::forget(tenant);
 
@@ -35,19 +38,20 @@ pub(crate) fn measure() -> Value {
     let all =
         |pointer: &str| rounds.iter().map(|it| it.pointer(pointer).unwrap().as_f64().unwrap()).collect::<Vec<_>>();
     let large = bench.burst(BURST * 10);
+    let finished = bench.made;
     bench.restart();
-    let restarted = peak_mib(&bench.installation.operator);
+    let restarted = bench.burst(BURST)["operatorMiB"].as_f64().unwrap();
+    let large_ratio = large["perSecond"].as_f64().unwrap() / bench.floor_rate(BURST * 10);
     json!({
         "latencyRatio": median(all("/latencyRatio")),
         "burstRatio": median(all("/burstRatio")),
-        "operatorMiB": restarted.max(large["operatorMiB"].as_f64().unwrap()),
-        "restartedOperatorMiB": restarted,
+        "operatorMiB": all("/burst/operatorMiB").into_iter().fold(restarted, f64::max),
         "brokerMiB": all("/burst/brokerMiB").into_iter().fold(0.0, f64::max),
-        "growth": rounded(median(all("/burst/perSecond")) / large["perSecond"].as_f64().unwrap()),
+        "growth": rounded(median(all("/burstRatio")) / large_ratio),
         "apiCallsPerTask": median(all("/burst/apiCallsPerTask")),
-        "finishedTasks": bench.made,
+        "finishedTasks": finished,
         "rounds": rounds,
-        "largeBurst": large,
+        "largeBurst": merged(large, json!({"burstRatio": rounded(large_ratio)})),
     })
 }
 
@@ -57,11 +61,10 @@ impl Bench {
         let numbers = self.with_logs(IN_TURN);
         let (times, status) = self.runtime.block_on(self.load.in_turn(numbers));
         let (latency, burst) = (median(times), self.burst(BURST));
+        self.status = status;
 
-        (self.installation.operator, self.installation.broker) = (None, None);
-        let (few, many) = (self.numbers(IN_TURN), self.numbers(BURST));
-        let floor_latency = median(self.runtime.block_on(self.load.floor_in_turn(few, &status)));
-        let floor_rate = BURST as f64 / self.runtime.block_on(self.load.floor_burst(many, &status));
+        let (floor_rate, few) = (self.floor_rate(BURST), self.numbers(IN_TURN));
+        let floor_latency = median(self.runtime.block_on(self.load.floor_in_turn(few, &self.status)));
         self.restart();
         json!({
             "latencyRatio": rounded(latency / floor_latency),
@@ -70,6 +73,13 @@ impl Bench {
             "floor": {"latencyMs": rounded(floor_latency * 1000.0), "perSecond": rounded(floor_rate)},
             "burst": burst,
         })
+    }
+
+    /// Leaves the operator and the broker stopped.
+    fn floor_rate(&mut self, count: usize) -> f64 {
+        (self.installation.operator, self.installation.broker) = (None, None);
+        let numbers = self.numbers(count);
+        count as f64 / self.runtime.block_on(self.load.floor_burst(numbers, &self.status))
     }
 
     fn burst(&mut self, count: usize) -> Value {

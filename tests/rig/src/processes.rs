@@ -26,9 +26,13 @@ impl Process {
         self.child.try_wait().unwrap().is_some()
     }
 
+    pub fn signal(&self, name: &str) {
+        run(Command::new("kill").args(["-s", name, &self.id().to_string()]), "").unwrap();
+    }
+
     /// Stops it as Kubernetes would. Dropping it is a SIGKILL.
     pub fn terminate(mut self) {
-        run(Command::new("kill").arg(self.child.id().to_string()), "").unwrap();
+        self.signal("TERM");
         assert!(until(|| self.child.try_wait().unwrap(), Option::is_some).unwrap().success());
     }
 }

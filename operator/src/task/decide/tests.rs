@@ -325,3 +325,18 @@ fn a_busy_endpoint_is_waited_for_but_not_for_ever() {
     assert_eq!(Life { has_turn: true, ..queued() }.pass(2, None).call, Some(1));
     assert_eq!(queued().pass(121, None).status.attempts[0].outcome, Reason::QueueTimeout);
 }
+
+#[test]
+fn time_that_went_on_gathering_before_the_first_write_counts() {
+    let (mut at_once, mut later) = (Life::new(&["near"]), Life::new(&["near"]));
+    at_once.pass(0, None);
+    assert_eq!(later.hear(7, gathered()).call, Some(1));
+    assert_eq!(later.status().deadline, at_once.status().deadline);
+}
+
+#[test]
+fn no_time_is_kept_back_for_rules_from_a_task_that_policy_has_left_little() {
+    let mut life = Life::new(&["near", "rules"]);
+    life.policies = vec![policy("system", json!({"maxBudget": {"maxDuration": "8s"}}))];
+    assert_eq!((life.hear(0, gathered()).call, life.status().attempts[0].deadline), (Some(1), None));
+}
