@@ -62,9 +62,8 @@ impl Broker {
     pub(crate) async fn tenant(&self, name: &str) -> kube::Result<Tenant> {
         let namespaces = Api::all(self.client.clone());
         let namespace = self.reads.namespaces.fresh(name, namespaces.get(name));
-        let (namespace, admins, own) =
-            tokio::try_join!(namespace, self.policies(&self.namespace), self.policies(name))?;
-        let own = own.into_iter().filter(|_| name != self.namespace);
+        let own = async { if name == self.namespace { Ok(Vec::new()) } else { self.policies(name).await } };
+        let (namespace, admins, own) = tokio::try_join!(namespace, self.policies(&self.namespace), own)?;
         let (chain, policies) = (chain_of(&namespace), admins.into_iter().chain(own).collect());
         Ok(Tenant { namespace, chain, install_namespace: self.namespace.clone(), policies })
     }

@@ -1,4 +1,4 @@
-//! Running one step, at most once, and only if the task's status calls for it.
+//! Running one step, at most once, and only if the task has come to it.
 
 use std::sync::Arc;
 
@@ -102,10 +102,10 @@ pub(crate) async fn run(
     let task = task.filter(|task| task.uid().as_ref() == Some(&uid)).ok_or(StepError::NotCurrent)?;
     let run = broker.store.run(&tenant.chain.uid, &uid);
     let work = async {
-        let deadline = match (number, &task.status, Timestamp::now()) {
+        let deadline = match number {
             // That the task exists is enough for its evidence to be read. No model is asked on that alone.
-            (GATHER_STEP, None, now) => now + tenant.policies().budget(task.budget()).duration(),
-            (_, _, now) => deadline_if_current(&task, number, now).ok_or(StepError::NotCurrent)?,
+            GATHER_STEP if task.is_new() => Timestamp::now() + tenant.policies().budget(task.budget()).duration(),
+            _ => deadline_if_current(&task, number, Timestamp::now()).ok_or(StepError::NotCurrent)?,
         };
         tenant.policies().admit_task(task.spec.type_)?;
         let (task, run) = (task.clone(), run.clone());

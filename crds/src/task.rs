@@ -315,6 +315,11 @@ impl AiTask {
         self.status.as_ref().and_then(|status| status.budget).or(self.spec.budget).unwrap_or_default()
     }
 
+    /// The operator has written nothing yet. The API server gives even such a task a status.
+    pub fn is_new(&self) -> bool {
+        self.status.as_ref().is_none_or(|status| status.deadline.is_none())
+    }
+
     pub fn succeeded(&self) -> Option<&Condition> {
         conditions::find(&self.status.as_ref()?.conditions, conditions::SUCCEEDED)
     }

@@ -39,7 +39,7 @@ pub(crate) async fn reconcile(task: Arc<AiTask>, operator: Arc<Operator>) -> kub
     let decision = around.decide(RunKind::AiTask, &task, now);
     let call = decision.call.map(|step| (task.uid().unwrap_or_default(), step));
     // Most evidence is read in a moment, and saying so first would be a third of a task's writes.
-    if task.status.is_none() && decision.why.reason == Reason::GatheringEvidence && !calls.is_slow(&key(&task)) {
+    if task.is_new() && decision.why.reason == Reason::GatheringEvidence && !calls.is_slow(&key(&task)) {
         calls.set(&*task, task.request(), call, decision.wake, false, &operator.cache.tasks);
         return Ok(decision.wake);
     }

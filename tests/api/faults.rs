@@ -91,10 +91,19 @@ fn a_broker_crash_is_charged_and_not_replayed() {
 
 #[test]
 #[ignore = "needs an API server"]
-fn a_task_says_so_when_its_evidence_is_slow_to_come() {
+fn a_task_says_that_it_is_gathering_only_when_that_is_slow() {
     let (installation, tenant) = (Installation::start(), Tenant::new());
-    // Once the broker has answered, the operator knows where it is and trusts it.
-    tenant.ask("earlier", json!({}));
+    let mut names = (0..).map(|number| format!("quick-{number}"));
+    let mut ask = || tenant.ask(&names.next().unwrap(), json!({}));
+    let writes_of_another = || {
+        let (before, _) = (ask(), ask());
+        let since =
+            format!("watch=1&timeoutSeconds=1&resourceVersion={}", text(&before["metadata"]["resourceVersion"]));
+        kubectl(&format!("get --raw /apis/ai.forgeyard.dev/v1alpha1/namespaces/{}/aitasks?{since}", tenant.name))
+    };
+    // On a busy machine, any one may be slow.
+    until(writes_of_another, |writes| writes.contains("\"Running\"") && !writes.contains("GatheringEvidence"));
+
     let broker = installation.broker.as_ref().unwrap();
     broker.signal("STOP");
     tenant.start("t", json!({}));

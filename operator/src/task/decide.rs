@@ -81,7 +81,8 @@ pub(crate) fn decide(observed: &Observed, now: Timestamp) -> Decision {
     }
     status.id.get_or_insert_with(|| observed.fresh_id.clone());
     let budget = *status.budget.get_or_insert_with(|| observed.policies.budget(task.budget()));
-    let began = observed.asked_at.filter(|_| task.status.is_none()).unwrap_or(now);
+    // Gathering can begin before the first write.
+    let began = observed.asked_at.unwrap_or(now);
     let deadline = *status.deadline.get_or_insert(whole_seconds(began) + ROUNDING + budget.duration());
     let is_calling = task.open_attempt().is_some_and(|(_, attempt)| attempt.outcome == Reason::Running);
     // A leader that comes late first asks for what has been paid for.
