@@ -4,9 +4,11 @@ use std::{env, fs, path::Path};
 
 use forgeyard_fuzz::{answer, log, patch, stored, study};
 
+type Target = fn(&[u8]);
+
 #[test]
 fn every_target_takes_its_seeds() {
-    let targets: [(_, fn(&[u8]), _); _] = [
+    let targets: [(_, Target, _); _] = [
         ("answer", answer::run, answer::seeds()),
         ("log", log::run, log::seeds()),
         ("patch", patch::run, patch::seeds()),

@@ -101,7 +101,7 @@ fn every_call_is_on_record_and_made_once(work: &Work, admin: &Person) {
     let audited =
         tally(lines.lines().map(|line| text(&serde_json::from_str::<Value>(line).unwrap()["body"]).to_owned()));
     for (body, times) in tally(&calls) {
-        assert_eq!((times, audited.get(&Digest::of(body).to_string()).is_some()), (1, true), "{body}");
+        assert_eq!((times, audited.contains_key(&Digest::of(body).to_string())), (1, true), "{body}");
     }
 
     // The mocks bill 1,100 tokens for an answer, and a call that was cut short is charged at more.
