@@ -6,7 +6,7 @@ use crate::support::*;
 
 #[test]
 #[ignore = "needs an API server"]
-fn the_default_install_answers_from_rules_in_three_writes_and_then_writes_no_more() {
+fn the_default_install_answers_from_rules_in_at_most_three_writes_and_then_writes_no_more() {
     let (mut installation, tenant) = (Installation::start(), Tenant::new());
     tenant.ask("warm-up", json!({"question": "Another, so that it is not superseded."}));
     let before = task_status_writes();
@@ -16,11 +16,14 @@ fn the_default_install_answers_from_rules_in_three_writes_and_then_writes_no_mor
     assert!(text(&recommendation["evidence"][0]["excerpt"]).contains("expected 3, got 4"));
     assert!(tenant.kubectl("get aitasks t").contains("Succeeded   rules"));
     until(|| tenant.kubectl("events --for aitask/t"), |events| events.contains("rules answered"));
+    let written = task_status_writes() - before;
+    // The third says that it is gathering, and is made only when that takes over a second.
+    assert!(matches!(written, 2 | 3), "{written}");
 
     installation.crash_operator();
     tenant.kubectl("annotate aitask/t touched=yes");
     tenant.route(&["rules"]);
-    assert_eq!(task_status_writes() - before, 3);
+    assert_eq!(task_status_writes() - before, written);
     assert_eq!(tenant.get("aitask/t")["status"], task["status"]);
 }
 
