@@ -28,6 +28,7 @@ pub(super) struct Parts {
     /// A small file system, with the store on it.
     disk: PathBuf,
     pods_deleted: usize,
+    brokers_killed: usize,
 }
 
 impl Parts {
@@ -35,7 +36,8 @@ impl Parts {
         let (mut installation, disk) = (Installation::start(), PathBuf::from(setting("DISK")));
         (installation.operator, installation.store) = (None, format!("--store {}", disk.join("store").display()));
         installation.start_broker();
-        let mut parts = Self { installation, operators: Vec::new(), lease: new_lease(), disk, pods_deleted: 0 };
+        let (operators, lease) = (Vec::new(), new_lease());
+        let mut parts = Self { installation, operators, lease, disk, pods_deleted: 0, brokers_killed: 0 };
         parts.revive();
         parts
     }
@@ -43,7 +45,7 @@ impl Parts {
     pub(super) fn suffer(&mut self, fault: Fault, work: &mut Work) {
         match fault {
             Fault::KillOperator => drop(self.leader()),
-            Fault::KillBroker => self.installation.start_broker(),
+            Fault::KillBroker => self.kill_broker(work),
             Fault::HandOverLease => self.leader().terminate(),
             Fault::RestartApiServer => {
                 drop(run(Command::new(setting("LOCAL_CLUSTER")).arg("restart-api"), "").unwrap())
@@ -90,6 +92,21 @@ impl Parts {
         };
         let position = until(|| find(self), Option::is_some).unwrap();
         self.operators.remove(position)
+    }
+
+    /// In turn in the middle of a call, which chance alone can miss, and at whatever it is doing.
+    fn kill_broker(&mut self, work: &Work) {
+        self.brokers_killed += 1;
+        if self.brokers_killed % 2 == 1 {
+            self.mend(work);
+            work.models().for_each(MockServer::hold);
+            let calls = || work.models().map(|model| model.requests().len()).sum::<usize>();
+            let (name, before) = (format!("work-{}", 9000 + self.brokers_killed), calls());
+            work.ask_the_advisor(&name);
+            let look = || (calls(), work.tenants[0].get(&format!("aitask/{name}")));
+            until(look, |(calls, task)| *calls > before || has_ended(task));
+        }
+        self.installation.start_broker();
     }
 
     /// In turn as a pod starts and once it serves.

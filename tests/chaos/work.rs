@@ -36,6 +36,10 @@ pub(super) fn name_in(prompt: &str) -> &str {
     &prompt[start..start + "work-0000".len()]
 }
 
+fn log_of(name: &str) -> String {
+    LOG.replace("got 4", &format!("got {name}"))
+}
+
 fn next_action(prompt: &str, done: usize) -> Value {
     match done {
         0 => json!({"tool": "SearchEvidence", "text": "expected"}),
@@ -99,6 +103,11 @@ impl Work {
         self.route(&self.tenants[2]);
     }
 
+    pub(super) fn ask_the_advisor(&self, name: &str) {
+        self.tenants[0].log(&log_of(name));
+        self.tenants[0].start(name, json!({"budget": {"maxDuration": MAX_DURATION}}));
+    }
+
     /// A task that only an inference pod, or else rules, can answer.
     pub(super) fn ask_a_pod(&self, name: &str) {
         let spec = json!({"type": "NaturalLanguageQuery", "evidence": null, "question": format!("Which tests failed? ({name})")});
@@ -112,7 +121,7 @@ impl Work {
 
     /// A log, and a task or run about it.
     fn one(&self, name: &str, random: &mut Rng) -> [Value; 2] {
-        let log = json!({"apiVersion": "v1", "kind": "ConfigMap", "data": {"log": LOG.replace("got 4", &format!("got {name}"))}});
+        let log = json!({"apiVersion": "v1", "kind": "ConfigMap", "data": {"log": log_of(name)}});
         let budget = json!({"maxDuration": MAX_DURATION, "maxTotalTokens": random.choice([2000, 20_000, 20_000]), "maxCost": "0.05"});
         let own = json!({
             "subject": {"named": {"name": name}}, "evidence": [{"configMap": {"name": name, "key": "log"}}], "budget": budget,
